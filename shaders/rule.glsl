@@ -1,0 +1,58 @@
+// The fixed half of every rule, shared by the server's kernels and the viewer's predictor.
+// RULE_STATES and RULE_PLANES come before it, and the generated rule_lives() after it.
+
+// 32 cells side by side, lowest bit leftmost. plane[p] holds bit p of each cell's state.
+struct Cells {
+  uint plane[RULE_PLANES];
+};
+
+// What one row gives to the rows around it. Compilers drop the fields that a rule never reads.
+struct Row {
+  uint west, centre, east;  // whether each cell's west neighbour, itself, its east one is live
+  uint sum0, sum1;          // those three added up
+};
+
+// Which cells are in state 1, the only state that counts as a neighbour.
+uint rule_live(Cells cells) {
+  uint live = cells.plane[0];
+  for (int p = 1; p < RULE_PLANES; p++) live &= ~cells.plane[p];
+  return live;
+}
+
+// Takes rule_live() of three words that lie side by side.
+Row rule_row(uint left, uint centre, uint right) {
+  uint west = (centre << 1) | (left >> 31);
+  uint east = (centre >> 1) | (right << 31);
+  uint sides = west ^ east;
+  return Row(west, centre, east, sides ^ centre, (sides & centre) | (west & east));
+}
+
+// The next states, given which cells the neighbourhood would have live.
+Cells rule_age(Cells cells, uint lives) {
+#if RULE_STATES == 2
+  cells.plane[0] = lives;
+#else
+  uint occupied = 0u, oldest = ~0u;
+  for (int p = 0; p < RULE_PLANES; p++) {
+    occupied |= cells.plane[p];
+    if ((((RULE_STATES - 1) >> p) & 1) == 1) oldest &= cells.plane[p];
+  }
+  // Births and everything that fails to survive move up by one state; the oldest wraps to 0.
+  uint carry = (lives & ~occupied) | (occupied & ~(lives & rule_live(cells)));
+  for (int p = 0; p < RULE_PLANES; p++) {
+    uint bit = cells.plane[p];
+    cells.plane[p] = (bit ^ carry) & ~oldest;
+    carry &= bit;
+  }
+#endif
+  return cells;
+}
+
+#ifndef RULE_LARGER_THAN_LIFE
+// `odd` is all ones when leaving an odd generation and zero otherwise. Only B0 rules read it.
+uint rule_lives(Row above, Row here, Row below, uint odd);
+
+Cells rule_next(Cells cells, Row above, Row here, Row below, uint odd) {
+  return rule_age(cells, rule_lives(above, here, below, odd));
+}
+#endif
