@@ -10,7 +10,7 @@
 #include "common/grid.h"
 
 #define RULE_NAME_MAX 256
-#define RULE_MAX_RANGE 128
+#define RULE_MAX_RANGE 500
 
 /* Holds no pointers. Two rules are the same if their names are. */
 struct rule {
