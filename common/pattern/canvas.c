@@ -1,0 +1,216 @@
+#include "common/pattern/canvas.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+
+#define SIDE CANVAS_CHUNK_SIDE
+#define ROW_WORDS (SIDE / 32)
+#define PLANE_WORDS ((size_t)ROW_WORDS * SIDE)
+#define PLANE_BYTES (PLANE_WORDS * sizeof(uint32_t))
+
+struct canvas {
+  struct pattern_chunk *chunks; /* room for half as many as there are slots */
+  size_t count, recent;
+  uint32_t *slots; /* a hash table of chunk indices, from 1 */
+  size_t slot_count;
+  uint64_t salt; /* so that no file can choose coordinates that collide */
+  unsigned planes;
+  size_t max_bytes;
+  struct error *error;
+};
+
+struct canvas *canvas_create(size_t max_bytes, struct error *error) {
+  struct canvas *canvas = allocate(1, sizeof *canvas);
+  *canvas = (struct canvas){
+      .salt = (uint64_t)clock_now(), .planes = 1, .max_bytes = max_bytes, .error = error};
+  return canvas;
+}
+
+void canvas_destroy(struct canvas *canvas) {
+  pattern_free(&(struct pattern){.chunks = canvas->chunks, .chunk_count = canvas->count});
+  free(canvas->slots);
+  free(canvas);
+}
+
+bool canvas_affords(const struct canvas *canvas, uint64_t chunks, unsigned planes) {
+  return chunks <= canvas->max_bytes / (planes * PLANE_BYTES) ||
+         fail(canvas->error, "the pattern is too large: its cells need over the limit of %.4g MiB",
+              mebibytes(canvas->max_bytes));
+}
+
+static uint32_t *find_slot(const struct canvas *canvas, int64_t x, int64_t y) {
+  uint64_t hash = ((uint64_t)x ^ canvas->salt) * 0x9e3779b97f4a7c15;
+  hash = (hash ^ hash >> 32 ^ (uint64_t)y) * 0xbf58476d1ce4e5b9;
+  hash = (hash ^ hash >> 32) * 0x94d049bb133111eb;
+  for (size_t i = hash >> 32;; i++) {
+    uint32_t *slot = &canvas->slots[i & (canvas->slot_count - 1)];
+    if (!*slot || (canvas->chunks[*slot - 1].x == x && canvas->chunks[*slot - 1].y == y))
+      return slot;
+  }
+}
+
+static void grow_table(struct canvas *canvas) {
+  canvas->slot_count = MAX(16, 2 * canvas->slot_count);
+  canvas->chunks = reallocate(canvas->chunks, canvas->slot_count / 2, sizeof *canvas->chunks);
+  free(canvas->slots);
+  canvas->slots = allocate(canvas->slot_count, sizeof *canvas->slots);
+  for (size_t i = 0; i < canvas->count; i++)
+    *find_slot(canvas, canvas->chunks[i].x, canvas->chunks[i].y) = (uint32_t)i + 1;
+}
+
+static bool visit_chunk(struct canvas *canvas, int64_t x, int64_t y) {
+  if (2 * canvas->count == canvas->slot_count) grow_table(canvas);
+  uint32_t *slot = find_slot(canvas, x, y);
+  if (!*slot) {
+    if (!canvas_affords(canvas, canvas->count + 1, canvas->planes)) return false;
+    canvas->chunks[canvas->count++] =
+        (struct pattern_chunk){x, y, bitmap_create(SIDE, SIDE, canvas->planes)};
+    *slot = (uint32_t)canvas->count;
+  }
+  canvas->recent = *slot - 1;
+  return true;
+}
+
+static bool deepen(struct canvas *canvas, unsigned planes) {
+  if (!canvas_affords(canvas, canvas->count, planes)) return false;
+  for (size_t i = 0; i < canvas->count; i++) {
+    struct bitmap *cells = &canvas->chunks[i].cells;
+    cells->words = reallocate(cells->words, planes, PLANE_BYTES);
+    memset(bitmap_row(cells, cells->planes, 0), 0, (planes - cells->planes) * PLANE_BYTES);
+    cells->planes = planes;
+  }
+  canvas->planes = planes;
+  return true;
+}
+
+/* The first plane's word for a cell, in a chunk with at least `planes`. NULL past the limit. */
+static inline uint32_t *word_at(struct canvas *canvas, int64_t x, int64_t y, unsigned planes) {
+  if (planes > canvas->planes && !deepen(canvas, planes)) return NULL;
+  int64_t left = x & -SIDE, top = y & -SIDE;
+  bool same = canvas->count && canvas->chunks[canvas->recent].x == left &&
+              canvas->chunks[canvas->recent].y == top;
+  if (!same && !visit_chunk(canvas, left, top)) return NULL;
+  return canvas->chunks[canvas->recent].cells.words + (y - top) * ROW_WORDS + (x - left) / 32;
+}
+
+static unsigned planes_for(unsigned state) { return 32 - (unsigned)__builtin_clz(state); }
+
+bool canvas_add_run(struct canvas *canvas, int64_t x, int64_t y, int64_t length, unsigned state) {
+  if (!state) return true;
+  unsigned planes = planes_for(state);
+  for (int64_t end = x + length, count; x < end; x += count) {
+    uint32_t *word = word_at(canvas, x, y, planes);
+    if (!word) return false;
+    count = MIN(end - x, 32 - (x & 31));
+    uint32_t mask = UINT32_MAX >> (32 - count) << (x & 31);
+    for (unsigned plane = 0; plane < planes; plane++)
+      if (state >> plane & 1) word[plane * PLANE_WORDS] |= mask;
+  }
+  return true;
+}
+
+/* The multiplication moves one bit of each byte into the top byte. */
+static inline uint32_t gather_bits(uint64_t states, unsigned plane) {
+  return (uint32_t)((le64toh(states) >> plane & 0x0101010101010101) * 0x0102040810204080 >> 56);
+}
+
+bool canvas_add_row(struct canvas *canvas, int64_t x, int64_t y, const uint8_t *states,
+                    size_t count) {
+  for (size_t i = 0; i < count; i += 32) {
+    uint64_t eights[4];
+    memcpy(eights, states + i, sizeof eights);
+    uint64_t any = eights[0] | eights[1] | eights[2] | eights[3];
+    if (!any) continue;
+    for (unsigned shift = 32; shift >= 8; shift /= 2) any |= any >> shift;
+    unsigned planes = planes_for((uint8_t)any);
+    uint32_t *word = word_at(canvas, x + (int64_t)i, y, planes);
+    if (!word) return false;
+    for (unsigned plane = 0; plane < planes; plane++)
+      word[plane * PLANE_WORDS] |=
+          gather_bits(eights[0], plane) | gather_bits(eights[1], plane) << 8 |
+          gather_bits(eights[2], plane) << 16 | gather_bits(eights[3], plane) << 24;
+  }
+  return true;
+}
+
+bool canvas_add_block(struct canvas *canvas, int64_t x, int64_t y, const uint64_t *planes,
+                      unsigned plane_count) {
+  uint32_t *word = word_at(canvas, x, y, plane_count);
+  if (!word) return false;
+  for (unsigned plane = 0; plane < plane_count; plane++, word += PLANE_WORDS)
+    for (size_t row = 0; row < 8; row++)
+      word[row * ROW_WORDS] |= (uint32_t)(planes[plane] >> 8 * row & 0xff) << (x & 31);
+  return true;
+}
+
+/* The highest state among the `live` cells of one word. */
+static unsigned highest_state(const uint32_t *word, unsigned planes, uint32_t live) {
+  unsigned state = 0;
+  for (unsigned plane = planes; plane-- > 0;) {
+    uint32_t leaders = live & word[plane * PLANE_WORDS];
+    live = leaders ? leaders : live;
+    state = state << 1 | (leaders != 0);
+  }
+  return state;
+}
+
+/* Adds a chunk's cells to the pattern's totals, and returns their bounds within the chunk. */
+static struct rect survey(const struct bitmap *cells, struct pattern *pattern) {
+  uint32_t columns[ROW_WORDS] = {0};
+  int64_t top = SIDE, bottom = 0, left = SIDE, right = 0;
+  unsigned ceiling = (1u << cells->planes) - 1;
+  for (size_t i = 0; i < PLANE_WORDS; i++) {
+    uint32_t live = 0;
+    for (unsigned plane = 0; plane < cells->planes; plane++)
+      live |= cells->words[plane * PLANE_WORDS + i];
+    if (!live) continue;
+    pattern->population += (unsigned)__builtin_popcount(live);
+    if (pattern->highest_state < ceiling) {
+      unsigned state = highest_state(&cells->words[i], cells->planes, live);
+      pattern->highest_state = MAX(pattern->highest_state, state);
+    }
+    columns[i % ROW_WORDS] |= live;
+    bottom = (int64_t)(i / ROW_WORDS);
+    top = MIN(top, bottom);
+  }
+  for (int64_t i = 0; i < ROW_WORDS; i++) {
+    if (!columns[i]) continue;
+    left = MIN(left, 32 * i + __builtin_ctz(columns[i]));
+    right = 32 * i + 32 - __builtin_clz(columns[i]);
+  }
+  return (struct rect){left, top, right - left, bottom + 1 - top};
+}
+
+/* Everything outside `used` is dead. */
+static void crop(struct pattern_chunk *chunk, struct rect used) {
+  struct bitmap cropped = bitmap_create(used.width, used.height, chunk->cells.planes);
+  for (unsigned plane = 0; plane < cropped.planes; plane++)
+    for (int64_t y = 0; y < used.height; y++) {
+      const uint32_t *from = bitmap_row(&chunk->cells, plane, used.y + y);
+      uint32_t *to = bitmap_row(&cropped, plane, y);
+      for (size_t i = 0, word = (size_t)used.x / 32; i < cropped.stride; i++, word++) {
+        uint64_t next = word + 1 < ROW_WORDS ? from[word + 1] : 0;
+        to[i] = (uint32_t)((next << 32 | from[word]) >> used.x % 32);
+      }
+    }
+  bitmap_free(&chunk->cells);
+  *chunk = (struct pattern_chunk){chunk->x + used.x, chunk->y + used.y, cropped};
+}
+
+void canvas_finish(struct canvas *canvas, struct pattern *pattern) {
+  for (size_t i = 0; i < canvas->count; i++) {
+    struct pattern_chunk *chunk = &canvas->chunks[i];
+    struct rect used = survey(&chunk->cells, pattern);
+    if (used.width < SIDE || used.height < SIDE) crop(chunk, used);
+    pattern->live =
+        rect_union(pattern->live, (struct rect){chunk->x, chunk->y, used.width, used.height});
+  }
+  pattern->chunks = canvas->chunks;
+  pattern->chunk_count = canvas->count;
+  canvas->chunks = NULL;
+  canvas->count = 0;
+}

@@ -1,0 +1,84 @@
+#include "common/pattern/pattern.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "common/pattern/gzip.h"
+#include "common/pattern/reader.h"
+
+/* Moves the origin from the canvas's to the top-left of the box. */
+static void settle_box(struct pattern *pattern) {
+  struct rect box = pattern->live;
+  if (pattern->has_origin) {
+    box.width = MAX(pattern->declared_width, box.x + box.width);
+    box.height = MAX(pattern->declared_height, box.y + box.height);
+    box.x = box.y = 0;
+  }
+  pattern->width = box.width;
+  pattern->height = box.height;
+  pattern->x += box.x;
+  pattern->y += box.y;
+  pattern->live.x -= box.x;
+  pattern->live.y -= box.y;
+  for (size_t i = 0; i < pattern->chunk_count; i++) {
+    pattern->chunks[i].x -= box.x;
+    pattern->chunks[i].y -= box.y;
+  }
+}
+
+static bool read_text(struct span text, size_t max_bytes, struct pattern *pattern,
+                      struct error *error) {
+  struct reader reader = {.file = text,
+                          .rest = text,
+                          .header = text.at,
+                          .pattern = pattern,
+                          .canvas = canvas_create(max_bytes, error),
+                          .max_bytes = max_bytes,
+                          .error = error};
+  format_reader *read_format = detect_format(&reader);
+  bool ok = read_format && read_format(&reader);
+  if (ok) {
+    canvas_finish(reader.canvas, pattern);
+    settle_box(pattern);
+    ok = reader_check_size(&reader, pattern->live);
+  }
+  canvas_destroy(reader.canvas);
+  return ok;
+}
+
+bool pattern_read(const uint8_t *bytes, size_t size, size_t max_bytes, struct pattern *pattern,
+                  struct error *error) {
+  *pattern = (struct pattern){0};
+  if (!max_bytes) max_bytes = PATTERN_MAX_FILE_BYTES;
+  if (!size) return fail(error, "there is no pattern: the text is empty");
+  if (size > PATTERN_MAX_FILE_BYTES)
+    return fail(error, "the file is too large: the limit is %.4g MiB",
+                mebibytes(PATTERN_MAX_FILE_BYTES));
+
+  struct rule_extras extras;
+  bool ok = rule_parse("B3/S23", &pattern->rule, &extras, error);
+  /* A browser or web server may zip a zipped file again. */
+  struct buffer layers[2] = {0};
+  for (size_t i = 0; ok && i < COUNT_OF(layers) && is_gzip(bytes, size); i++) {
+    ok = gzip_unpack(bytes, size, MIN(max_bytes, PATTERN_MAX_FILE_BYTES), &layers[i], error);
+    bytes = layers[i].data;
+    size = layers[i].size;
+  }
+  ok = ok && read_text((struct span){bytes, bytes + size}, max_bytes, pattern, error);
+  for (size_t i = 0; i < COUNT_OF(layers); i++) buffer_free(&layers[i]);
+  if (!ok) pattern_free(pattern);
+  return ok;
+}
+
+void pattern_free(struct pattern *pattern) {
+  for (size_t i = 0; i < pattern->chunk_count; i++) bitmap_free(&pattern->chunks[i].cells);
+  free(pattern->chunks);
+  *pattern = (struct pattern){0};
+}
+
+bool pattern_suits_rule(const struct pattern *pattern, const struct rule *rule,
+                        struct error *error) {
+  return pattern->highest_state < rule->states ||
+         fail(error, "the pattern has cells of state %u, but the rule %s has only states 0 to %u",
+              pattern->highest_state, rule->name, rule->states - 1);
+}
