@@ -1,0 +1,42 @@
+/* Compresses one tile, alone or as its XOR with an earlier one. Tiles share no zlib history, so one
+ * result serves every viewer, including one who joined a moment ago. Sizes are tile_bytes().
+ *
+ * Threads: a codec holds scratch state; give each thread its own. */
+#ifndef GLIDERCAST_TILE_CODEC_H
+#define GLIDERCAST_TILE_CODEC_H
+
+#include <stdbool.h>
+
+#include "common/buffer.h"
+
+/* What a tile's data is XORed with. */
+enum tile_base { BASE_ZERO, BASE_HELD, BASE_PRIOR, BASE_COUNT };
+
+struct tile_codec;
+
+struct tile_codec *tile_codec_create(void);
+/* Accepts NULL. */
+void tile_codec_destroy(struct tile_codec *codec);
+
+/* Roughly what tile_encode() would append, at a fiftieth of the cost; 0 exactly if it is nothing.
+ */
+size_t tile_estimate(const uint8_t *cells, const uint8_t *base, size_t size);
+
+/* The base that promises the fewest bytes. `held` and `prior` are NULL if they cannot be used. */
+enum tile_base tile_choose_base(const uint8_t *cells, const uint8_t *held, const uint8_t *prior,
+                                size_t size);
+
+/* Appends `cells` XOR `base` as zlib data, or nothing if they are equal. NULL is a base of zeros.
+ */
+void tile_encode(struct tile_codec *codec, const uint8_t *cells, const uint8_t *base, size_t size,
+                 struct buffer *out);
+
+/* XORs `data` into `cells`, which hold the base. False, with `cells` unchanged, unless `data` is
+ * empty or inflates to exactly `size` bytes. */
+bool tile_decode(struct tile_codec *codec, const uint8_t *data, size_t data_size, uint8_t *cells,
+                 size_t size);
+
+/* The checksum of a CHECK record. */
+uint32_t tile_checksum(const uint8_t *cells, size_t size);
+
+#endif
