@@ -19,27 +19,41 @@ struct canvas {
   size_t slot_count;
   uint64_t salt; /* so that no file can choose coordinates that collide */
   unsigned planes;
-  size_t max_bytes;
+  size_t trusted_bytes, max_bytes;
+  uint32_t *scratch; /* stands in for every chunk once the canvas only counts */
   struct error *error;
 };
 
-struct canvas *canvas_create(size_t max_bytes, struct error *error) {
+struct canvas *canvas_create(size_t trusted_bytes, size_t max_bytes, struct error *error) {
   struct canvas *canvas = allocate(1, sizeof *canvas);
-  *canvas = (struct canvas){
-      .salt = (uint64_t)clock_now(), .planes = 1, .max_bytes = max_bytes, .error = error};
+  *canvas = (struct canvas){.salt = (uint64_t)clock_now(),
+                            .planes = 1,
+                            .trusted_bytes = trusted_bytes,
+                            .max_bytes = max_bytes,
+                            .error = error};
   return canvas;
 }
 
 void canvas_destroy(struct canvas *canvas) {
   pattern_free(&(struct pattern){.chunks = canvas->chunks, .chunk_count = canvas->count});
   free(canvas->slots);
+  free(canvas->scratch);
   free(canvas);
 }
 
-bool canvas_affords(const struct canvas *canvas, uint64_t chunks, unsigned planes) {
+bool canvas_only_counted(const struct canvas *canvas) { return canvas->scratch; }
+
+static bool afford(struct canvas *canvas, uint64_t chunks, unsigned planes) {
+  if (!canvas->scratch && chunks > canvas->trusted_bytes / (planes * PLANE_BYTES))
+    canvas->scratch = allocate(MAX_PLANES, PLANE_BYTES);
   return chunks <= canvas->max_bytes / (planes * PLANE_BYTES) ||
          fail(canvas->error, "the pattern is too large: its cells need over the limit of %.4g MiB",
               mebibytes(canvas->max_bytes));
+}
+
+bool canvas_reserve(struct canvas *canvas, uint64_t chunks, unsigned planes) {
+  canvas->trusted_bytes = canvas->max_bytes;
+  return afford(canvas, chunks, planes);
 }
 
 static uint32_t *find_slot(const struct canvas *canvas, int64_t x, int64_t y) {
@@ -66,9 +80,10 @@ static bool visit_chunk(struct canvas *canvas, int64_t x, int64_t y) {
   if (2 * canvas->count == canvas->slot_count) grow_table(canvas);
   uint32_t *slot = find_slot(canvas, x, y);
   if (!*slot) {
-    if (!canvas_affords(canvas, canvas->count + 1, canvas->planes)) return false;
-    canvas->chunks[canvas->count++] =
-        (struct pattern_chunk){x, y, bitmap_create(SIDE, SIDE, canvas->planes)};
+    if (!afford(canvas, canvas->count + 1, canvas->planes)) return false;
+    struct bitmap cells = {0};
+    if (!canvas->scratch) cells = bitmap_create(SIDE, SIDE, canvas->planes);
+    canvas->chunks[canvas->count++] = (struct pattern_chunk){x, y, cells};
     *slot = (uint32_t)canvas->count;
   }
   canvas->recent = *slot - 1;
@@ -76,8 +91,8 @@ static bool visit_chunk(struct canvas *canvas, int64_t x, int64_t y) {
 }
 
 static bool deepen(struct canvas *canvas, unsigned planes) {
-  if (!canvas_affords(canvas, canvas->count, planes)) return false;
-  for (size_t i = 0; i < canvas->count; i++) {
+  if (!afford(canvas, canvas->count, planes)) return false;
+  for (size_t i = 0; i < canvas->count && !canvas->scratch; i++) {
     struct bitmap *cells = &canvas->chunks[i].cells;
     cells->words = reallocate(cells->words, planes, PLANE_BYTES);
     memset(bitmap_row(cells, cells->planes, 0), 0, (planes - cells->planes) * PLANE_BYTES);
@@ -94,6 +109,7 @@ static inline uint32_t *word_at(struct canvas *canvas, int64_t x, int64_t y, uns
   bool same = canvas->count && canvas->chunks[canvas->recent].x == left &&
               canvas->chunks[canvas->recent].y == top;
   if (!same && !visit_chunk(canvas, left, top)) return NULL;
+  if (canvas->scratch) return canvas->scratch;
   return canvas->chunks[canvas->recent].cells.words + (y - top) * ROW_WORDS + (x - left) / 32;
 }
 

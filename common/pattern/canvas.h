@@ -10,11 +10,16 @@
 
 struct canvas;
 
-struct canvas *canvas_create(size_t max_bytes, struct error *error);
+/* Past `trusted_bytes` the canvas keeps no more cells and only counts what they would cost, so a
+ * few bytes that describe too many cells are refused without the memory ever being spent. */
+struct canvas *canvas_create(size_t trusted_bytes, size_t max_bytes, struct error *error);
 void canvas_destroy(struct canvas *canvas);
 
-/* Whether that many chunks of that depth would stay within the limit. */
-bool canvas_affords(const struct canvas *canvas, uint64_t chunks, unsigned planes);
+/* If so, the cells fit the limit, and must be drawn again on a canvas that trusts them. */
+bool canvas_only_counted(const struct canvas *canvas);
+
+/* For a format that knows its whole cost beforehand, and so needs no counting. */
+bool canvas_reserve(struct canvas *canvas, uint64_t chunks, unsigned planes);
 
 /* Cells are combined with those already there by OR. */
 bool canvas_add_run(struct canvas *canvas, int64_t x, int64_t y, int64_t length, unsigned state);

@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "common/pattern/reader.h"
 
+#define BLANKS " \t\xc2\xa0"
 #define DIGITS "0123456789"
 #define RUN_CHARACTERS DIGITS "bo.$ABCDEFGHIJKLMNOPQRSTUVWX"
 #define RUN_PREFIXES "pqrstuvwxy"
@@ -27,13 +28,15 @@ static bool starts_with(struct span line, const char *word) { return take_word(&
 static bool is_plainly_runs(struct span line) {
   const uint8_t *bang = memchr(line.at, '!', span_size(line));
   if (bang) line.end = bang;
-  if (span_has_any(line, "$"))
-    return span_has_only(line, RUN_CHARACTERS RUN_PREFIXES " \t\xc2\xa0");
+  if (span_has_any(line, "$")) return span_has_only(line, RUN_CHARACTERS RUN_PREFIXES BLANKS);
   return bang && span_has_only(line, span_has_any(line, DIGITS) ? RUN_CHARACTERS RUN_PREFIXES
                                                                 : RUN_CHARACTERS);
 }
 
+/* Perhaps the start of a long row, or runs with a mistake that the RLE reader can point to. */
 static bool could_be_runs(struct span line) {
+  if (span_has_any(line, "$"))
+    return span_has_only((struct span){line.at, line.at + 1}, DIGITS "bo.$");
   return span_has_only(line, span_has_any(line, DIGITS) ? RUN_CHARACTERS RUN_PREFIXES : "bo");
 }
 
@@ -42,14 +45,36 @@ static bool is_pair(struct span line) {
   return take_pair(&line, &x, &y) && span_is_empty(line);
 }
 
-static void refuse(const struct reader *reader, struct span line) {
+static bool check_not_impostor(const struct reader *reader, struct span line) {
   for (size_t i = 0; i < COUNT_OF(impostors); i++)
-    if (starts_with(line, impostors[i].start)) {
-      reader_fail(reader, line.at, "%s", impostors[i].message);
-      return;
-    }
-  reader_expected(reader, line,
+    if (starts_with(line, impostors[i].start))
+      return reader_fail(reader, line.at, "%s", impostors[i].message);
+  return !memchr(line.at, 0, span_size(line)) ||
+         reader_fail(reader, line.at, "this is not plain text: it holds zero bytes");
+}
+
+/* The format that a remark points to, given the one that earlier remarks did. */
+static format_reader *announced_format(struct span remark, format_reader *before) {
+  if (take_word(&remark, "#Life")) return starts_with(remark, "1.06") ? read_life106 : read_life105;
+  return !before && take_word(&remark, "#P") && is_pair(remark) ? read_life105 : before;
+}
+
+static format_reader *format_of_cells(struct span line, format_reader *announced) {
+  if (is_apgcode(line)) return read_apgcode;
+  if (is_pair(line)) return read_life106;
+  if (span_has_only(line, PICTURE_LIVE_MARKS "." BLANKS))
+    return announced ? read_life105 : read_plaintext;
+  return is_plainly_runs(line) ? read_rle : NULL;
+}
+
+/* Prose may come before a header. Without one it might be damaged cells, so it is refused. */
+static format_reader *format_despite(const struct reader *reader, struct span unknown,
+                                     format_reader *likely) {
+  if (could_be_runs(unknown)) return read_rle;
+  if (likely && likely != read_rle) return likely;
+  reader_expected(reader, unknown,
                   "a pattern (RLE, plaintext, Life 1.05 or 1.06, macrocell, MCell or an apgcode)");
+  return NULL;
 }
 
 format_reader *detect_format(struct reader *reader) {
@@ -65,30 +90,15 @@ format_reader *detect_format(struct reader *reader) {
       reader->header = line.at;
       return read_rle;
     }
-    if (take_word(&line, "#Life"))
-      announced = starts_with(line, "1.06") ? read_life106 : read_life105;
-    else if (take_word(&line, "#P") && is_pair(line) && !announced)
-      announced = read_life105;
-    if (first < 0 || first == '#' || first == '!') continue;
-
-    if (is_apgcode(line))
-      found = read_apgcode;
-    else if (is_pair(line))
-      found = read_life106;
-    else if (span_has_only(line, PICTURE_LIVE_MARKS ". \t\xc2\xa0"))
-      found = announced ? read_life105 : read_plaintext;
-    else if (is_plainly_runs(line))
-      found = read_rle;
-    else if (!unknown.at)
+    if (first < 0 || first == '#' || first == '!') {
+      announced = announced_format(line, announced);
+    } else if (!(found = format_of_cells(line, announced)) && !unknown.at) {
+      if (!check_not_impostor(reader, line)) return NULL;
       unknown = line;
+    }
   }
-  /* Prose may come before a header. Without one it might be damaged cells, so it is refused. */
-  if (unknown.at && could_be_runs(unknown)) return read_rle;
-  if (found && !(found == read_rle && unknown.at)) return found;
-  if (announced) return announced;
-  if (unknown.at)
-    refuse(reader, unknown);
-  else
-    fail(reader->error, "there is no pattern: the text is empty or holds only remarks");
-  return NULL;
+  if (!found) found = announced;
+  if (unknown.at) return format_despite(reader, unknown, found);
+  if (!found) fail(reader->error, "there is no pattern: the text is empty or holds only remarks");
+  return found;
 }

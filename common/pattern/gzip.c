@@ -30,9 +30,8 @@ static bool unpack(z_stream *stream, size_t keep, size_t max_bytes, struct buffe
       return fail(error, "the file is too large: it unzips to over the limit of %.4g MiB",
                   mebibytes(max_bytes));
     if (status == Z_STREAM_END) {
-      /* Members may follow one another, and tapes and downloads pad with zeros. */
-      for (; stream->avail_in && !*stream->next_in; stream->avail_in--) stream->next_in++;
-      if (!stream->avail_in) return true;
+      /* Members may follow one another. Like gzip, ignore padding after the last. */
+      if (!stream->avail_in || *stream->next_in != GZIP_FIRST_BYTE) return true;
       inflateReset(stream);
     } else if (status == Z_BUF_ERROR) {
       return fail(error, "the gzip file is truncated: it stops before its end");

@@ -5,8 +5,10 @@
 #include "common/buffer.h"
 #include "common/error.h"
 
+#define GZIP_FIRST_BYTE 0x1f
+
 static inline bool is_gzip(const uint8_t *bytes, size_t size) {
-  return size >= 2 && bytes[0] == 0x1f && bytes[1] == 0x8b;
+  return size >= 2 && bytes[0] == GZIP_FIRST_BYTE && bytes[1] == 0x8b;
 }
 
 /* Fills the empty `text`, which the caller frees either way. `size` is under 4 GiB. */

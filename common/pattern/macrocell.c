@@ -174,7 +174,7 @@ static bool draw_root(struct tree *tree) {
   reader->pattern->x = -half;
   reader->pattern->y = 1 - half;
   return reader_check_size(reader, root.live) &&
-         canvas_affords(reader->canvas, root.chunks, root.planes) && draw(tree, &root, 0, 0);
+         canvas_reserve(reader->canvas, root.chunks, root.planes) && draw(tree, &root, 0, 0);
 }
 
 /* A file that was cut short still parses, but its last node leaves others unused. */

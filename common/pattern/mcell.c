@@ -18,16 +18,19 @@ static bool read_game(struct reader *reader, struct span name) {
                          "other games are not supported)");
 }
 
+static bool take_side(struct span *line, int64_t *side) {
+  return take_integer(line, side) && *side > 0 && *side <= GRID_MAX_SIDE;
+}
+
 static bool read_setting(struct reader *reader, struct span line, struct settings *settings) {
   if (take_word(&line, "#GAME")) return read_game(reader, line);
-  if (take_word(&line, "#RULE")) return reader_set_rule(reader, line);
+  if (take_word(&line, "#RULE") || take_word(&line, "#GOLLY")) return reader_set_rule(reader, line);
   bool board = take_word(&line, "#BOARD");
   struct span value = line;
   if (board)
-    return (take_integer(&line, &settings->width) && take_word(&line, "x") &&
-            take_integer(&line, &settings->height) && MIN(settings->width, settings->height) > 0 &&
-            MAX(settings->width, settings->height) <= GRID_MAX_SIDE) ||
-           reader_expected(reader, value, "a board size like 200x100, with sides up to 2097152");
+    return (take_side(&line, &settings->width) && take_word(&line, "x") &&
+            take_side(&line, &settings->height)) ||
+           reader_expected(reader, value, "a board size that a world can have, like 200x100");
   if (take_word(&line, "#WRAP"))
     return take_integer(&line, &settings->wrap) || reader_expected(reader, line, "0 or 1");
   return true;

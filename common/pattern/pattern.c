@@ -6,6 +6,11 @@
 #include "common/pattern/gzip.h"
 #include "common/pattern/reader.h"
 
+/* Cells that take more memory than this, for the size of their text, are counted before they are
+ * kept. */
+#define TRUSTED_BYTES ((size_t)16 << 20)
+#define TRUSTED_RATIO 4
+
 /* Moves the origin from the canvas's to the top-left of the box. */
 static void settle_box(struct pattern *pattern) {
   struct rect box = pattern->live;
@@ -26,24 +31,33 @@ static void settle_box(struct pattern *pattern) {
   }
 }
 
+static bool read_onto_canvas(struct reader *reader) {
+  struct rule_extras extras;
+  *reader->pattern = (struct pattern){0};
+  format_reader *read_format = detect_format(reader);
+  return read_format && rule_parse("B3/S23", &reader->pattern->rule, &extras, reader->error) &&
+         read_format(reader);
+}
+
 static bool read_text(struct span text, size_t max_bytes, struct pattern *pattern,
                       struct error *error) {
-  struct reader reader = {.file = text,
-                          .rest = text,
-                          .header = text.at,
-                          .pattern = pattern,
-                          .canvas = canvas_create(max_bytes, error),
-                          .max_bytes = max_bytes,
-                          .error = error};
-  format_reader *read_format = detect_format(&reader);
-  bool ok = read_format && read_format(&reader);
-  if (ok) {
-    canvas_finish(reader.canvas, pattern);
-    settle_box(pattern);
-    ok = reader_check_size(&reader, pattern->live);
+  for (size_t trusted = TRUSTED_BYTES + TRUSTED_RATIO * span_size(text);; trusted = max_bytes) {
+    struct reader reader = {.file = text,
+                            .rest = text,
+                            .header = text.at,
+                            .pattern = pattern,
+                            .canvas = canvas_create(trusted, max_bytes, error),
+                            .max_bytes = max_bytes,
+                            .error = error};
+    bool ok = read_onto_canvas(&reader), again = ok && canvas_only_counted(reader.canvas);
+    if (ok && !again) {
+      canvas_finish(reader.canvas, pattern);
+      settle_box(pattern);
+      ok = reader_check_size(&reader, pattern->live);
+    }
+    canvas_destroy(reader.canvas);
+    if (!again) return ok;
   }
-  canvas_destroy(reader.canvas);
-  return ok;
 }
 
 bool pattern_read(const uint8_t *bytes, size_t size, size_t max_bytes, struct pattern *pattern,
@@ -55,8 +69,7 @@ bool pattern_read(const uint8_t *bytes, size_t size, size_t max_bytes, struct pa
     return fail(error, "the file is too large: the limit is %.4g MiB",
                 mebibytes(PATTERN_MAX_FILE_BYTES));
 
-  struct rule_extras extras;
-  bool ok = rule_parse("B3/S23", &pattern->rule, &extras, error);
+  bool ok = true;
   /* A browser or web server may zip a zipped file again. */
   struct buffer layers[2] = {0};
   for (size_t i = 0; ok && i < COUNT_OF(layers) && is_gzip(bytes, size); i++) {

@@ -70,13 +70,14 @@ static bool keeps_every_cell(const struct pattern *pattern, struct grid grid, in
 }
 
 /* On a file's own grid, Golly centres the size in the header even if the cells outgrow it, and
- * starts in the corner if that size is 0 or too large. MCell files it centres, rounding down. */
+ * starts in the corner if that size is 0 or too large. It centres an MCell file's cells, rounding
+ * up, and then adds any empty rows and columns that came before them. */
 static void place_as_golly(const struct pattern *pattern, struct grid grid, int64_t *x,
                            int64_t *y) {
   int64_t width = pattern->declared_width, height = pattern->declared_height;
   if (!pattern->has_origin) {
-    *x = (grid.width - pattern->width) / 2;
-    *y = (grid.height - pattern->height) / 2;
+    *x = pattern->x + (grid.width + 1 - pattern->width) / 2;
+    *y = pattern->y + (grid.height + 1 - pattern->height) / 2;
   } else if (width > 0 && height > 0 && width <= grid.width && height <= grid.height) {
     *x = grid.width / 2 - width / 2;
     *y = grid.height / 2 - height / 2;

@@ -7,6 +7,7 @@
 
 #define BOUNDARY_STATE 6
 #define QUOTED_BYTES 24
+#define MAX_RULES 100 /* each is far more work than the bytes that name it */
 /* Room for any rule, even a list of counts written out in full. */
 #define RULE_TEXT_BYTES 4096
 
@@ -34,6 +35,8 @@ bool reader_expected(const struct reader *reader, struct span found, const char 
 
 bool reader_set_rule(struct reader *reader, struct span text) {
   const uint8_t *start = text.at;
+  if (++reader->rules_read > MAX_RULES)
+    return reader_fail(reader, start, "the file names over %d rules", MAX_RULES);
   char name[RULE_TEXT_BYTES];
   size_t size = 0;
   while (!span_is_empty(text)) {

@@ -14,6 +14,7 @@ struct reader {
   struct pattern *pattern;
   struct canvas *canvas;
   unsigned marked_states; /* as in struct rule_extras */
+  unsigned rules_read;
   size_t max_bytes;
   struct error *error;
 };

@@ -9,8 +9,9 @@ static bool take_key(struct span *text, struct span *key) {
   struct span rest = *text;
   while (isalpha(span_peek(rest))) rest.at++;
   *key = (struct span){text->at, rest.at};
+  if (span_is_empty(*key)) return false;
   take_blanks(&rest);
-  if (span_is_empty(*key) || !take_word(&rest, "=")) return false;
+  if (!take_word(&rest, "=")) return false;
   *text = rest;
   return true;
 }

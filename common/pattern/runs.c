@@ -140,10 +140,10 @@ static bool skip_filler(const struct runs *runs, struct span *text) {
   struct span rest = *text, line;
   if (before > first && !is_line_break(before[-1]))
     take_blanks(text);
-  else if (!take_line(&rest, &line))
-    text->at = text->end;
+  else if (take_line(&rest, &line) && !span_is_empty(line) && *line.at != '#')
+    text->at = line.at;
   else
-    text->at = span_peek(line) == '#' ? line.end : line.at;
+    text->at = rest.at;
   return text->at > start;
 }
 

@@ -47,7 +47,8 @@ void take_blanks(struct span *text) {
   while (take_blank(text)) continue;
 }
 
-void take_margin(struct span *text) {
+/* Indentation, and the marks that quote a mail or a forum post. */
+static void take_margin(struct span *text) {
   for (take_blanks(text); span_peek(*text) == '>'; take_blanks(text)) text->at++;
 }
 
@@ -62,7 +63,8 @@ static void take_line_break(struct span *text) {
     text->at++;
 }
 
-bool take_raw_line(struct span *text, struct span *line) {
+/* Trailing blanks are dropped. */
+static bool take_raw_line(struct span *text, struct span *line) {
   if (span_is_empty(*text)) return false;
   const uint8_t *stop = text->at;
   while (stop < text->end && !is_line_break(*stop)) stop++;
@@ -83,13 +85,15 @@ static bool is_code_fence(struct span line) {
 bool take_line(struct span *text, struct span *line) {
   while (take_raw_line(text, line)) {
     take_margin(line);
-    if (!is_code_fence(*line)) return true;
+    if (is_code_fence(*line)) continue;
+    while (take_word(line, "`") || take_word(line, "[code]")) continue;
+    return true;
   }
   return false;
 }
 
 bool take_word(struct span *text, const char *word) {
-  if ((span_peek(*text) | 0x20) != (*word | 0x20)) return false;
+  if ((span_peek(*text) | 0x20) != ((uint8_t)*word | 0x20)) return false;
   size_t size = strlen(word);
   if (size > span_size(*text) || strncasecmp((const char *)text->at, word, size) != 0) return false;
   text->at += size;

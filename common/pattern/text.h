@@ -32,12 +32,7 @@ bool span_has_only(struct span text, const char *set);
 /* One space of any kind within a line. */
 bool take_blank(struct span *text);
 void take_blanks(struct span *text);
-/* Indentation, and the marks that quote a mail or a forum post. */
-void take_margin(struct span *text);
-/* The next line, without its trailing blanks. */
-bool take_raw_line(struct span *text, struct span *line);
-/* The same without its margin. A line that only marks where a forum's code box starts or ends is
- * passed over. */
+/* The next line, without the blanks around it or the marks of a quotation or a forum's code box. */
 bool take_line(struct span *text, struct span *line);
 /* `word` in either case, and the blanks after it. */
 bool take_word(struct span *text, const char *word);
