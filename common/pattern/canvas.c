@@ -129,26 +129,39 @@ bool canvas_add_run(struct canvas *canvas, int64_t x, int64_t y, int64_t length,
   return true;
 }
 
-/* The multiplication moves one bit of each byte into the top byte. */
-static inline uint32_t gather_bits(uint64_t states, unsigned plane) {
-  return (uint32_t)((le64toh(states) >> plane & 0x0101010101010101) * 0x0102040810204080 >> 56);
+static inline uint64_t load_eight(const uint8_t *states) {
+  uint64_t eight;
+  memcpy(&eight, states, sizeof eight);
+  return le64toh(eight);
 }
 
+/* One plane of 32 cells. The multiplication moves a bit of each byte into the top byte. */
+static inline uint32_t gather_word(const uint8_t *states, unsigned plane) {
+  uint32_t word = 0;
+#pragma GCC unroll 4
+  for (unsigned i = 0; i < 32; i += 8)
+    word |=
+        (uint32_t)((load_eight(states + i) >> plane & 0x0101010101010101) * 0x0102040810204080 >>
+                   56)
+        << i;
+  return word;
+}
+
+/* A chunk's width at a time, since in ash a test for each empty word cannot be predicted. */
 bool canvas_add_row(struct canvas *canvas, int64_t x, int64_t y, const uint8_t *states,
                     size_t count) {
-  for (size_t i = 0; i < count; i += 32) {
-    uint64_t eights[4];
-    memcpy(eights, states + i, sizeof eights);
-    uint64_t any = eights[0] | eights[1] | eights[2] | eights[3];
-    if (!any) continue;
-    for (unsigned shift = 32; shift >= 8; shift /= 2) any |= any >> shift;
-    unsigned planes = planes_for((uint8_t)any);
-    uint32_t *word = word_at(canvas, x + (int64_t)i, y, planes);
-    if (!word) return false;
-    for (unsigned plane = 0; plane < planes; plane++)
-      word[plane * PLANE_WORDS] |=
-          gather_bits(eights[0], plane) | gather_bits(eights[1], plane) << 8 |
-          gather_bits(eights[2], plane) << 16 | gather_bits(eights[3], plane) << 24;
+  for (size_t part; count; count -= part, states += part, x += (int64_t)part) {
+    part = MIN(count, (size_t)(SIDE - (x & (SIDE - 1))));
+    uint8_t any[32] = {0}, all = 0;
+    for (size_t i = 0; i < part; i += 32)
+      for (size_t lane = 0; lane < 32; lane++) any[lane] |= states[i + lane];
+    for (size_t lane = 0; lane < 32; lane++) all |= any[lane];
+    if (!all) continue;
+    unsigned planes = planes_for(all);
+    uint32_t *words = word_at(canvas, x, y, planes);
+    if (!words) return false;
+    for (unsigned plane = 0; plane < planes; plane++, words += PLANE_WORDS)
+      for (size_t i = 0; i < part / 32; i++) words[i] |= gather_word(states + 32 * i, plane);
   }
   return true;
 }
@@ -179,19 +192,22 @@ static struct rect survey(const struct bitmap *cells, struct pattern *pattern) {
   uint32_t columns[ROW_WORDS] = {0};
   int64_t top = SIDE, bottom = 0, left = SIDE, right = 0;
   unsigned ceiling = (1u << cells->planes) - 1;
-  for (size_t i = 0; i < PLANE_WORDS; i++) {
-    uint32_t live = 0;
+  for (int64_t y = 0; y < SIDE; y++) {
+    const uint32_t *row = bitmap_row(cells, 0, y);
+    uint32_t live[ROW_WORDS] = {0}, any = 0;
     for (unsigned plane = 0; plane < cells->planes; plane++)
-      live |= cells->words[plane * PLANE_WORDS + i];
-    if (!live) continue;
-    pattern->population += (unsigned)__builtin_popcount(live);
-    if (pattern->highest_state < ceiling) {
-      unsigned state = highest_state(&cells->words[i], cells->planes, live);
+      for (size_t i = 0; i < ROW_WORDS; i++) live[i] |= row[plane * PLANE_WORDS + i];
+    for (size_t i = 0; i < ROW_WORDS; i++) any |= live[i];
+    if (!any) continue;
+    for (size_t i = 0; i < ROW_WORDS; i++) columns[i] |= live[i];
+    for (size_t i = 0; i < ROW_WORDS; i += 2)
+      pattern->population += (unsigned)__builtin_popcountll(live[i] | (uint64_t)live[i + 1] << 32);
+    for (size_t i = 0; i < ROW_WORDS && pattern->highest_state < ceiling; i++) {
+      unsigned state = highest_state(row + i, cells->planes, live[i]);
       pattern->highest_state = MAX(pattern->highest_state, state);
     }
-    columns[i % ROW_WORDS] |= live;
-    bottom = (int64_t)(i / ROW_WORDS);
-    top = MIN(top, bottom);
+    top = MIN(top, y);
+    bottom = y;
   }
   for (int64_t i = 0; i < ROW_WORDS; i++) {
     if (!columns[i]) continue;

@@ -127,8 +127,9 @@ bool take_pair(struct span *text, int64_t *x, int64_t *y) {
 }
 
 size_t line_number(struct span file, const uint8_t *at) {
-  size_t number = 1;
+  size_t number = 1, last_filled = 1;
   struct span line;
-  while (take_raw_line(&file, &line) && file.at <= at && !span_is_empty(file)) number++;
-  return number;
+  for (; file.at <= at && take_raw_line(&file, &line); number++)
+    if (!span_is_empty(line)) last_filled = number;
+  return last_filled;
 }

@@ -41,7 +41,8 @@ bool take_integer(struct span *text, int64_t *value);
 /* Two integers, apart by blanks, a comma or a semicolon. */
 bool take_pair(struct span *text, int64_t *x, int64_t *y);
 
-/* From 1. Takes time in proportion to `at`'s offset. */
+/* From 1; for a blank line, that of the last one before it with text. Takes time in proportion to
+ * `at`'s offset. */
 size_t line_number(struct span file, const uint8_t *at);
 
 #endif
