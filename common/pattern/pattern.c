@@ -9,7 +9,7 @@
 /* Cells that take more memory than this, for the size of their text, are counted before they are
  * kept. */
 #define TRUSTED_BYTES ((size_t)16 << 20)
-#define TRUSTED_RATIO 4
+#define TRUSTED_RATIO 16
 
 /* Moves the origin from the canvas's to the top-left of the box. */
 static void settle_box(struct pattern *pattern) {
