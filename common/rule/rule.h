@@ -11,6 +11,18 @@
 
 #define RULE_NAME_MAX 256
 #define RULE_MAX_RANGE 500
+#define RULE_MAX_STATES 256
+#define RULE_MAX_SPANS 64
+
+/* Neighbour counts, as ascending spans with gaps between them. */
+struct count_set {
+  unsigned size;
+  struct count_span {
+    uint32_t low, high;
+  } spans[RULE_MAX_SPANS];
+};
+
+enum rule_shape { SHAPE_SQUARE, SHAPE_DIAMOND, SHAPE_CIRCLE };
 
 /* Holds no pointers. Two rules are the same if their names are. */
 struct rule {
@@ -21,6 +33,10 @@ struct rule {
   /* Range 1: whether the centre is state 1 next, by the parity of the generation being left and
    * the neighbourhood (NW = 256, centre = 16, SE = 1). The halves differ only for B0. */
   uint8_t table[2][512];
+  /* Larger than Life. The counts include the centre, however the rule was spelled. A birth on 0 is
+   * literal, so an empty region does not always stay empty. */
+  enum rule_shape shape;
+  struct count_set birth, survival;
 };
 
 /* What a rule's text says besides the rule. */
@@ -30,6 +46,7 @@ struct rule_extras {
   unsigned marked_states; /* 7 for <rule>History, 26 for <rule>Super, otherwise 0 */
 };
 
+/* Reads any spelling in docs/rules.md. On failure `error` quotes the text and names the cause. */
 bool rule_parse(const char *text, struct rule *rule, struct rule_extras *extras,
                 struct error *error);
 
@@ -39,6 +56,13 @@ bool rule_fits(const struct rule *rule, struct grid grid, struct error *error);
 static inline unsigned rule_planes(const struct rule *rule) {
   return 32 - (unsigned)__builtin_clz(rule->states - 1);
 }
+
+/* Larger than Life: how far the neighbourhood extends along a row or column that lies `offset`
+ * cells from the centre, for offsets from -range to range. */
+int rule_reach(const struct rule *rule, int offset);
+
+/* Larger than Life: how many cells the neighbourhood holds, the centre included. */
+uint32_t rule_area(const struct rule *rule);
 
 struct named_rule {
   const char *name, *rule, *description;
