@@ -177,14 +177,16 @@ static bool draw_root(struct tree *tree) {
          canvas_reserve(reader->canvas, root.chunks, root.planes) && draw(tree, &root, 0, 0);
 }
 
-/* A file that was cut short still parses, but its last node leaves others unused. */
+/* A file that was cut short still parses, but leaves a square as large as its last one unused. */
 static bool check_whole(const struct tree *tree) {
-  uint32_t unused = 0;
-  for (uint32_t i = 1; i + 1 < tree->count; i++)
-    unused += node_at(tree, i)->planes && !node_at(tree, i)->used;
-  return !unused ||
-         reader_fail(tree->reader, tree->reader->file.end,
-                     "the file is cut short: its last node leaves %u others unused", unused);
+  const struct node *last = node_at(tree, tree->count - 1);
+  for (uint32_t i = 1; i + 1 < tree->count; i++) {
+    const struct node *node = node_at(tree, i);
+    if (node->planes && !node->used && node->level >= last->level)
+      return reader_fail(tree->reader, tree->reader->file.end,
+                         "the file is cut short: no later node holds node %u", i);
+  }
+  return true;
 }
 
 bool read_macrocell(struct reader *reader) {

@@ -127,7 +127,7 @@ static const char *const broken[][2] = {
     {"[M2]\n*$\n5 1 0 0 0\n", "line 3: node 1 has level 3"},
     {"[M2]\n*********$\n", "line 2: a leaf is larger"},
     {"[M2]\n*$\n4 1 0\n", "line 3: expected a leaf"},
-    {"[M2]\n*$\n.*$\n4 1 0 0 0\n", "line 4: the file is cut short"},
+    {"[M2]\n*$\n4 1 0 0 0\n.*$\n", "line 4: the file is cut short"},
     {"[M2]\n#R LifeHistory\n1 1 6 0 0\n", "line 3: boundary cells"},
     {"[M2]\n#R B3/S23\n1 1 2 0 0\n", "line 3: a cell has state 2"},
     {"#MCell 4.20\n#GAME Rules table\n#L A\n", "line 2: expected the MCell game"},
