@@ -1,0 +1,172 @@
+#include "server/gpu/engine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "server/gpu/engine_parts.h"
+
+#define SEED_ROWS_EACH 32
+
+struct engine *engine_create(const char *device, struct error *error) {
+  struct engine *engine = allocate(1, sizeof *engine);
+  if (!gpu_open(&engine->gpu, device, error)) {
+    free(engine);
+    return NULL;
+  }
+  engine->stepper.gpu = engine->transfer.gpu = &engine->gpu;
+  engine->stepper.field = &engine->field;
+  return engine;
+}
+
+void engine_destroy(struct engine *engine) {
+  if (!engine) return;
+  stepper_free(&engine->stepper);
+  transfer_free(&engine->transfer);
+  survey_free(&engine->census);
+  field_destroy(&engine->field);
+  gpu_close(&engine->gpu);
+  free(engine);
+}
+
+const struct device_info *engine_device(const struct engine *engine) {
+  return &engine->gpu.display.info;
+}
+
+bool engine_lost(struct engine *engine) { return gpu_failed(&engine->gpu); }
+
+/* Returns the part of `area` that lies in the world. */
+static struct rect note_change(struct engine *engine, struct rect area) {
+  area = rect_intersect(area, grid_rect(engine->field.grid));
+  stepper_disturb(&engine->stepper, area);
+  engine->census_is_current = false;
+  return area;
+}
+
+static void move_into(struct engine *engine, struct field *field, unsigned states, bool keep_cells) {
+  struct rect kept = {0};
+  if (keep_cells) {
+    int64_t dx = field->grid.width / 2 - engine->field.grid.width / 2;
+    int64_t dy = field->grid.height / 2 - engine->field.grid.height / 2;
+    kept = rect_intersect(engine_bounds(engine),
+                          (struct rect){-dx, -dy, field->grid.width, field->grid.height});
+    transfer_between(&engine->transfer, &engine->field, kept, field, kept.x + dx, kept.y + dy, states);
+    kept.x += dx;
+    kept.y += dy;
+  }
+  field_destroy(&engine->field);
+  engine->field = *field;
+  activity_reset(&engine->stepper.activity, &engine->field);
+  note_change(engine, kept);
+}
+
+bool engine_configure(struct engine *engine, struct grid grid, const struct rule *rule,
+                      bool keep_cells, struct error *error) {
+  struct field *field = &engine->field;
+  struct stepper *stepper = &engine->stepper;
+  keep_cells &= field->bands != NULL;
+  int64_t travel = MAX(MAX_DEPTH, rule->range);
+  bool same_field = grid.width == field->grid.width && grid.height == field->grid.height &&
+                    rule_planes(rule) == field->planes && field_allows_travel(field, travel) &&
+                    (!keep_cells || rule->states >= stepper->rule.states);
+  bool same_kernels =
+      field->bands && strcmp(rule->name, stepper->rule.name) == 0 && shape_serves_both(grid, field->grid);
+
+  struct field fresh = {0};
+  if (!same_field && !field_create(&fresh, &engine->gpu, grid, rule_planes(rule), travel, error))
+    return false;
+  struct kernel single = {0};
+  if (!same_kernels) {
+    single = kernel_compile(shape_single(&engine->gpu, rule), rule, grid, error);
+    if (!single.program.id) {
+      field_destroy(&fresh);
+      return false;
+    }
+  }
+
+  if (!same_field) move_into(engine, &fresh, rule->states, keep_cells);
+  field->grid.edges = grid.edges;
+  note_change(engine, (struct rect){0});
+  if (same_field && !keep_cells) engine_clear(engine, grid_rect(grid));
+  if (!same_kernels) stepper_adopt(stepper, rule, single);
+  return true;
+}
+
+static bool is_whole_world(const struct engine *engine, struct rect area) {
+  return area.width == engine->field.grid.width && area.height == engine->field.grid.height;
+}
+
+void engine_seed(struct engine *engine, const struct soup *soup, struct rect area) {
+  area = note_change(engine, area);
+  if (rect_is_empty(area)) return;
+  struct program program =
+      gpu_program(&engine->gpu, engine->field.planes, "area.glsl", "seed.comp",
+                  "#define STYLE %d\n#define MIRROR %d", soup->style, soup->mirror);
+  program_set(program, "seed_low", (int32_t)soup->seed);
+  program_set(program, "seed_high", (int32_t)(soup->seed >> 32));
+  program_set(program, "density", soup->density);
+  program_set(program, "area_left", area.x);
+  program_set(program, "area_right", area.x + area.width);
+  field_cover(&engine->field, program, area, SEED_ROWS_EACH);
+  if (is_whole_world(engine, area) && soup->style != SOUP_PATCH)
+    activity_wake_all(&engine->stepper.activity, &engine->field);
+}
+
+void engine_clear(struct engine *engine, struct rect area) {
+  area = note_change(engine, area);
+  if (!is_whole_world(engine, area)) {
+    engine_seed(engine, &(struct soup){.density = 0}, area);
+    return;
+  }
+  field_zero(&engine->field, &engine->gpu);
+  activity_reset(&engine->stepper.activity, &engine->field);
+}
+
+void engine_write(struct engine *engine, const struct bitmap *cells, int64_t x, int64_t y,
+                  enum write_mode mode) {
+  note_change(engine, (struct rect){x, y, cells->width, cells->height});
+  transfer_write(&engine->transfer, &engine->field, cells, x, y, mode);
+}
+
+uint64_t engine_advance(struct engine *engine, uint64_t generation, uint64_t count, int64_t budget) {
+  uint64_t done = stepper_advance(&engine->stepper, generation, count, budget);
+  engine->census_is_current &= !done;
+  return done;
+}
+
+bool engine_mid_generation(const struct engine *engine) {
+  return engine->stepper.pass == &engine->stepper.single;
+}
+
+void engine_prepare(struct engine *engine, uint64_t count) {
+  stepper_prepare(&engine->stepper, count);
+}
+
+static const struct survey *census(struct engine *engine) {
+  if (!engine->census_is_current)
+    survey_run(&engine->census, &engine->gpu, &engine->field, &engine->stepper.activity.touched,
+               SURVEY_ALIVE);
+  engine->census_is_current = true;
+  return &engine->census;
+}
+
+uint64_t engine_population(struct engine *engine) { return survey_total(census(engine)); }
+
+struct rect engine_bounds(struct engine *engine) {
+  const struct survey *found = census(engine);
+  struct rect bounds = {0};
+  for (size_t i = 0; i < found->count; i++) bounds = rect_union(bounds, survey_bounds(found, i));
+  return rect_is_empty(bounds) ? (struct rect){0} : bounds;
+}
+
+void engine_read(struct engine *engine, struct bitmap *cells, int64_t x, int64_t y) {
+  transfer_read(&engine->transfer, &engine->field, cells, x, y);
+}
+
+void engine_request_tiles(struct engine *engine, const struct tile_id *tiles, size_t count) {
+  transfer_request_tiles(&engine->transfer, &engine->field, tiles, count);
+}
+
+void engine_fetch_tiles(struct engine *engine, uint8_t *out) {
+  transfer_fetch_tiles(&engine->transfer, out);
+}

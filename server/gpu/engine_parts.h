@@ -1,0 +1,18 @@
+/* What an engine is made of, for engine.c and for the tests that look inside one. */
+#ifndef GLIDERCAST_ENGINE_PARTS_H
+#define GLIDERCAST_ENGINE_PARTS_H
+
+#include "server/gpu/stepper.h"
+#include "server/gpu/transfer.h"
+
+struct engine {
+  struct gpu gpu;
+  struct field field;
+  struct stepper stepper;
+  struct transfer transfer;
+
+  struct survey census;
+  bool census_is_current;
+};
+
+#endif

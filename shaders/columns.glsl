@@ -1,0 +1,9 @@
+// For kernels that walk down a list of columns, reading one generation beside the other.
+
+struct Column {
+  int word, top, rows;
+};
+
+layout(std430, binding = 0) readonly buffer SourceQuads { uvec4 source_quads[]; };
+layout(std430, binding = 2) readonly buffer Columns { Column columns[]; };
+uniform int first_column;

@@ -1,0 +1,203 @@
+// Steps a rule of range 1 by DEPTH generations in one pass over memory.
+//
+// An invocation owns a column WORDS wide and walks down it, ROWS rows at a time. Each generation
+// is a stage of a pipeline that remembers only its last two rows, and lags the stage before it by
+// one. All of that stays in registers: every inner loop spans a whole array, which makes compilers
+// unroll it. There is no shared memory, and no invocation reads what another writes.
+//
+// A row is a ring: the column's words, then the halo, which holds the cells to the right followed
+// by those to the left. Errors spread from where those two meet, one cell a generation, and reach
+// the column only after the pass is over.
+//
+// Cells are added up vertically first, so the rule is given transposed. Deep passes interleave the
+// words (cell c goes to word c % WORDS), so that neighbours lie in the next word, with no shifts.
+//
+// DEAD_EDGES and RAGGED (a torus whose width is no multiple of the column's) are 0 or 1.
+
+#pragma optionNV(unroll all)
+
+#define HALO (DEPTH > 16 ? 2 : 1)
+#define RING (WORDS + HALO)
+#define INTERLEAVED (DEPTH > 1)
+
+layout(std430, binding = 3) readonly buffer SourceWords { uint source_words[]; };
+layout(std430, binding = 1) writeonly buffer Target { uvec4 target_quads[]; };
+uniform int odd_generation;  // 0 or -1
+
+int first_word;
+int quad_column, left_column, right_column, wrap_column;
+uint ring[RING];  // what the functions below work on: one plane of one row
+
+// Exchanges one bit of the cells' word number (`apart`) with one bit of their bit number (`shift`).
+void exchange(int apart, int shift, uint low) {
+  uint before[RING] = ring;
+  for (int w = 0; w < RING; w++) {
+    if (w >= WORDS) continue;
+    uint other = before[(w ^ apart) % WORDS];
+    ring[w] = (w & apart) == 0 ? (before[w] & low) | ((other << shift) & ~low)
+                               : (before[w] & ~low) | ((other >> shift) & low);
+  }
+}
+
+// Interleaving rotates the bits of a cell's number by log2(WORDS). Each bit position takes part
+// in one exchange, with the word bit that holds what belongs there; the order runs from high to low.
+#define WORD_BITS (WORDS == 4 ? 2 : WORDS == 8 ? 3 : 4)
+#define EXCHANGE(bit, low) exchange(WORDS >> (1 + (4 - bit) % WORD_BITS), 1 << bit, low)
+
+void interleave() {
+  if (!INTERLEAVED) return;
+  EXCHANGE(4, 0x0000ffffu);
+  EXCHANGE(3, 0x00ff00ffu);
+  EXCHANGE(2, 0x0f0f0f0fu);
+  EXCHANGE(1, 0x33333333u);
+  EXCHANGE(0, 0x55555555u);
+}
+
+void deinterleave() {
+  if (!INTERLEAVED) return;
+  EXCHANGE(0, 0x55555555u);
+  EXCHANGE(1, 0x33333333u);
+  EXCHANGE(2, 0x0f0f0f0fu);
+  EXCHANGE(3, 0x00ff00ffu);
+  EXCHANGE(4, 0x0000ffffu);
+}
+
+// The exchanges leave the bits of the word number rotated: this is the word that holds cell c.
+int word_of_cell(int c) {
+  if (!INTERLEAVED || c >= WORDS) return c;
+  int turn = 5 % WORD_BITS;
+  return ((c >> turn) | (c << (WORD_BITS - turn))) & (WORDS - 1);
+}
+
+void set_halo(uint left, uint right) {
+  ring[RING - 1] = left;
+  ring[WORDS] = HALO == 2 ? right : (right & 0xffffu) | (left & 0xffff0000u);
+}
+
+void load_ring(int offset) {
+  uvec4 quads[WORDS / 4];
+  for (int q = 0; q < WORDS / 4; q++) quads[q] = source_quads[((quad_column + offset) >> 2) + q];
+  uint left = source_words[left_column + offset], right = source_words[right_column + offset];
+  for (int w = 0; w < RING; w++) ring[w] = w < WORDS ? quads[w % WORDS / 4][w % 4] : right;
+#if RAGGED
+  // The row's first cells follow its last, wherever in the column or its right halo that is.
+  int last = (world_width >> 5) - first_word, spare = world_width & 31;
+  uint extra = source_words[wrap_column + offset];
+  uint start = first_word == 0 ? ring[0] : extra;
+  if (first_word == 0 && spare != 0) left = funnel(extra, left, spare);
+  if (first_word * 32 + WORDS * 32 >= world_width) ring[WORDS] = 0u;
+  uint low = start << spare, high = (start >> 1) >> (31 - spare);
+  for (int w = 0; w < RING; w++)
+    ring[w] |= (low & uint(-int(w == last))) | (high & uint(-int(w == last + 1)));
+#endif
+  set_halo(left, ring[WORDS]);
+  interleave();
+}
+
+void store_ring(int offset) {
+  deinterleave();
+  uvec4 quads[WORDS / 4];
+  for (int w = 0; w < RING; w++) {
+    uint inside = RAGGED == 1 ? cells_before((first_word + w) * 32, world_width) : ~0u;
+    if (w < WORDS) quads[w % WORDS / 4][w % 4] = ring[w] & inside;
+  }
+  for (int q = 0; q < WORDS / 4; q++) target_quads[((quad_column + offset) >> 2) + q] = quads[q];
+}
+
+// `cells` moved one bit along, with the gap filled from the word beside it.
+Row shifted(Row low, Row high, int shift) {
+  return Row(funnel(low.west, high.west, shift), funnel(low.centre, high.centre, shift),
+             funnel(low.east, high.east, shift), funnel(low.sum0, high.sum0, shift),
+             funnel(low.sum1, high.sum1, shift));
+}
+
+uint row_inside(int y) { return DEAD_EDGES == 1 && uint(y) >= uint(world_height) ? 0u : ~0u; }
+
+// Indexed by position along the ring, not by word.
+Cells rows[ROWS][RING];
+uint inside[RING];
+Row sums[RING][ROWS];
+
+struct Stage {
+  uint older[RING];  // rule_live() of the row before `newer`
+  Cells newer[RING];
+};
+
+// Adds up position c of the incoming rows, and leaves in `rows` the cells that the sums centre on.
+void add_up(inout Stage stage, int c) {
+  for (int r = 0; r < ROWS; r++) {
+    Cells incoming = rows[r][c];
+    uint middle = rule_live(stage.newer[c]);
+    sums[c][r] = rule_sum(stage.older[c], middle, rule_live(incoming));
+    rows[r][c] = stage.newer[c];
+    stage.older[c] = middle;
+    stage.newer[c] = incoming;
+  }
+}
+
+// Replaces `rows` with the next generation of the rows that start at y, one above them.
+void step_stage(inout Stage stage, int y, uint odd) {
+  add_up(stage, WORDS - 1);
+  add_up(stage, WORDS);
+  if (HALO == 2) add_up(stage, RING - 1);
+  add_up(stage, 0);
+  for (int c = 0; c < RING; c++) {
+    if (c + 2 < WORDS) add_up(stage, (c + 1) % RING);
+    int before = (c + RING - 1) % RING, after = (c + 1) % RING;
+    // The interleaved words act as one long word, whose ends are its first and last positions.
+    bool in_group = INTERLEAVED && c < WORDS;
+    int first = in_group ? 0 : c, last = in_group ? WORDS - 1 : c;
+    for (int r = 0; r < ROWS; r++) {
+      Row west = c == first ? shifted(sums[before][r], sums[last][r], 31) : sums[before][r];
+      Row east = c == last ? shifted(sums[first][r], sums[after][r], 1) : sums[after][r];
+      rows[r][c] = rule_next(rows[r][c], west, sums[c][r], east, odd);
+      for (int p = 0; p < PLANES; p++) rows[r][c].plane[p] &= inside[c] & row_inside(y + r);
+    }
+  }
+}
+
+void locate(Column column) {
+  int last_word = (world_width - 1) >> 5;
+  first_word = column.word;
+  quad_column = column_address(first_word);
+  left_column = column_address(first_word == 0 ? last_word : first_word - 1);
+  right_column = column_address(first_word + WORDS > last_word ? 0 : first_word + WORDS);
+  wrap_column = column_address(first_word == 0 ? max(last_word - 1, 0) : 0);
+
+  for (int w = 0; w < RING; w++) ring[w] = cells_before((first_word + w) * 32, world_width);
+  set_halo(first_word == 0 ? 0u : ~0u, ring[WORDS]);
+  interleave();
+  for (int c = 0; c < RING; c++) inside[c] = DEAD_EDGES == 1 ? ring[word_of_cell(c)] : ~0u;
+}
+
+void main() {
+  if (invocation_index() >= invocations) return;
+  Column column = columns[first_column + invocation_index()];
+  locate(column);
+
+  Stage stages[DEPTH];
+  for (int g = 0; g < DEPTH; g++)
+    for (int c = 0; c < RING; c++) {
+      stages[g].older[c] = 0u;
+      for (int p = 0; p < PLANES; p++) stages[g].newer[c].plane[p] = 0u;
+    }
+
+  int y = column.top - DEPTH, end = column.top + column.rows;
+  do {
+    for (int r = 0; r < ROWS; r++)
+      for (int p = 0; p < PLANES; p++) {
+        load_ring(row_offset(y + r) + p * strip_words);
+        for (int c = 0; c < RING; c++)
+          rows[r][c].plane[p] = ring[word_of_cell(c)] & inside[c] & row_inside(y + r);
+      }
+    for (int g = 0; g < DEPTH; g++) step_stage(stages[g], y - g - 1, uint(odd_generation ^ -(g & 1)));
+    for (int r = 0; r < ROWS; r++)
+      for (int p = 0; p < PLANES; p++) {
+        int finished = y + r - DEPTH;
+        for (int c = 0; c < RING; c++) ring[word_of_cell(c)] = rows[r][c].plane[p];
+        if (finished >= column.top && finished < end)
+          store_ring(row_offset(finished) + p * strip_words);
+      }
+    y += ROWS;
+  } while (y < end + DEPTH);
+}
