@@ -18,7 +18,8 @@ void activity_free(struct activity *activity) {
 }
 
 static int64_t expected_survey_time(const struct field *field) {
-  return field->grid.width * field->grid.height * field->planes / FIRST_SURVEY_CELLS_PER_NANOSECOND +
+  return field->grid.width * field->grid.height * field->planes /
+             FIRST_SURVEY_CELLS_PER_NANOSECOND +
          MILLISECOND / 20;
 }
 

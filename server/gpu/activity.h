@@ -39,7 +39,8 @@ void activity_disturb(struct activity *activity, const struct field *field, stru
 /* For a world that is known to be busy all over. */
 void activity_wake_all(struct activity *activity, const struct field *field);
 
-/* Whether `awake` will do for a pass of `depth` generations. If not, activity_update() sees to it. */
+/* Whether `awake` will do for a pass of `depth` generations. If not, activity_update() sees to it.
+ */
 bool activity_is_current(const struct activity *activity, const struct field *field,
                          const struct rule *rule, unsigned depth);
 void activity_update(struct activity *activity, struct gpu *gpu, const struct field *field,

@@ -34,10 +34,10 @@ void blocks_add(struct blocks *blocks, const struct field *field, struct rect ar
   }
   for (int64_t down = 0; down < 2; down++)
     for (int64_t across = 0; across < 2; across++)
-      add_inside(blocks, field,
-                 (struct rect){wrap(area.x, grid.width) - across * grid.width,
-                               wrap(area.y, grid.height) - down * grid.height, area.width,
-                               area.height});
+      add_inside(
+          blocks, field,
+          (struct rect){wrap(area.x, grid.width) - across * grid.width,
+                        wrap(area.y, grid.height) - down * grid.height, area.width, area.height});
 }
 
 void blocks_merge(struct blocks *into, const struct blocks *from) {
@@ -55,7 +55,8 @@ void blocks_list(const struct blocks *blocks, const struct field *field, struct 
   const struct bitmap *bits = &blocks->bits;
   for (size_t word = 0; word < bits->stride; word++) {
     uint32_t any = 0;
-    for (int64_t across = 0; across < bits->height; across++) any |= bitmap_row(bits, 0, across)[word];
+    for (int64_t across = 0; across < bits->height; across++)
+      any |= bitmap_row(bits, 0, across)[word];
     for (; any; any &= any - 1) {
       int bit = __builtin_ctz(any);
       for (int64_t across = 0; across < bits->height; across++) {
@@ -67,16 +68,18 @@ void blocks_list(const struct blocks *blocks, const struct field *field, struct 
   }
 }
 
-void blocks_cover(const struct blocks *blocks, const struct field *field, int64_t words, int64_t gap,
-                  struct buffer *columns) {
+void blocks_cover(const struct blocks *blocks, const struct field *field, int64_t words,
+                  int64_t gap, struct buffer *columns) {
   const struct bitmap *bits = &blocks->bits;
   for (int64_t left = 0; left * 32 < field->grid.width; left += words) {
-    int64_t first = left / BLOCK_WORDS, last = MIN((left + words - 1) / BLOCK_WORDS, bits->height - 1);
+    int64_t first = left / BLOCK_WORDS,
+            last = MIN((left + words - 1) / BLOCK_WORDS, bits->height - 1);
     struct column run = {0};
     int64_t band_end = 0;
     for (size_t word = 0; word < bits->stride; word++) {
       uint32_t set = 0;
-      for (int64_t across = first; across <= last; across++) set |= bitmap_row(bits, 0, across)[word];
+      for (int64_t across = first; across <= last; across++)
+        set |= bitmap_row(bits, 0, across)[word];
       for (; set; set &= set - 1) {
         struct column block = block_column(field, left, (int64_t)word * 32 + __builtin_ctz(set));
         if (block.top < band_end && block.top - (run.top + run.rows) <= gap) {

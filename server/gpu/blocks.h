@@ -22,9 +22,9 @@ void blocks_merge(struct blocks *into, const struct blocks *from);
 /* Appends a `struct column` for each block, in band order. */
 void blocks_list(const struct blocks *blocks, const struct field *field, struct buffer *columns);
 
-/* Appends columns, `words` wide, that cover the set: as tall as can be within a band, and running on
- * through gaps of up to `gap` rows. */
-void blocks_cover(const struct blocks *blocks, const struct field *field, int64_t words, int64_t gap,
-                  struct buffer *columns);
+/* Appends columns, `words` wide, that cover the set: as tall as can be within a band, and running
+ * on through gaps of up to `gap` rows. */
+void blocks_cover(const struct blocks *blocks, const struct field *field, int64_t words,
+                  int64_t gap, struct buffer *columns);
 
 #endif

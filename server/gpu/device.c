@@ -70,7 +70,8 @@ static bool open_device(struct display *display, EGLDeviceEXT device) {
 
 /* GPUs first. A device's number is its place here, whether or not it turns out to be usable. */
 static size_t enumerate(EGLDeviceEXT ordered[MAX_DEVICES]) {
-  PFNEGLQUERYDEVICESEXTPROC query = (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
+  PFNEGLQUERYDEVICESEXTPROC query =
+      (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
   PFNEGLQUERYDEVICESTRINGEXTPROC describe =
       (PFNEGLQUERYDEVICESTRINGEXTPROC)eglGetProcAddress("eglQueryDeviceStringEXT");
   EGLDeviceEXT found[MAX_DEVICES];
@@ -107,7 +108,8 @@ bool display_open(struct display *display, const char *choice, struct error *err
   bool software = choice && strcmp(choice, "software") == 0;
   bool numbered = choice && *choice && !choice[strspn(choice, "0123456789")];
   if (choice && !gpu && !software && !numbered)
-    return fail(error, "unknown device '%s': give a number from 'glidercast devices', gpu or software",
+    return fail(error,
+                "unknown device '%s': give a number from 'glidercast devices', gpu or software",
                 choice);
 
   EGLDeviceEXT found[MAX_DEVICES];
@@ -122,8 +124,9 @@ bool display_open(struct display *display, const char *choice, struct error *err
   if (count && numbered)
     return fail(error, "there is no device %s: 'glidercast devices' lists them", choice);
   if (count && gpu)
-    return fail(error, "EGL offers no GPU: install its EGL driver, and check that this user or "
-                       "container may open it");
+    return fail(error,
+                "EGL offers no GPU: install its EGL driver, and check that this user or "
+                "container may open it");
   if (count && software)
     return fail(error, "EGL offers no software device: install Mesa's llvmpipe");
   return fail_without_devices(error);

@@ -43,14 +43,16 @@ static struct rect note_change(struct engine *engine, struct rect area) {
   return area;
 }
 
-static void move_into(struct engine *engine, struct field *field, unsigned states, bool keep_cells) {
+static void move_into(struct engine *engine, struct field *field, unsigned states,
+                      bool keep_cells) {
   struct rect kept = {0};
   if (keep_cells) {
     int64_t dx = field->grid.width / 2 - engine->field.grid.width / 2;
     int64_t dy = field->grid.height / 2 - engine->field.grid.height / 2;
     kept = rect_intersect(engine_bounds(engine),
                           (struct rect){-dx, -dy, field->grid.width, field->grid.height});
-    transfer_between(&engine->transfer, &engine->field, kept, field, kept.x + dx, kept.y + dy, states);
+    transfer_between(&engine->transfer, &engine->field, kept, field, kept.x + dx, kept.y + dy,
+                     states);
     kept.x += dx;
     kept.y += dy;
   }
@@ -69,8 +71,8 @@ bool engine_configure(struct engine *engine, struct grid grid, const struct rule
   bool same_field = grid.width == field->grid.width && grid.height == field->grid.height &&
                     rule_planes(rule) == field->planes && field_allows_travel(field, travel) &&
                     (!keep_cells || rule->states >= stepper->rule.states);
-  bool same_kernels =
-      field->bands && strcmp(rule->name, stepper->rule.name) == 0 && shape_serves_both(grid, field->grid);
+  bool same_kernels = field->bands && strcmp(rule->name, stepper->rule.name) == 0 &&
+                      shape_serves_both(grid, field->grid);
 
   struct field fresh = {0};
   if (!same_field && !field_create(&fresh, &engine->gpu, grid, rule_planes(rule), travel, error))
@@ -128,7 +130,8 @@ void engine_write(struct engine *engine, const struct bitmap *cells, int64_t x, 
   transfer_write(&engine->transfer, &engine->field, cells, x, y, mode);
 }
 
-uint64_t engine_advance(struct engine *engine, uint64_t generation, uint64_t count, int64_t budget) {
+uint64_t engine_advance(struct engine *engine, uint64_t generation, uint64_t count,
+                        int64_t budget) {
   uint64_t done = stepper_advance(&engine->stepper, generation, count, budget);
   engine->census_is_current &= !done;
   return done;

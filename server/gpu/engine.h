@@ -13,7 +13,8 @@
 
 struct engine;
 
-/* `device` is a number, "gpu", "software", or NULL for the best. It has no world until configured. */
+/* `device` is a number, "gpu", "software", or NULL for the best. It has no world until configured.
+ */
 struct engine *engine_create(const char *device, struct error *error);
 /* Accepts NULL. */
 void engine_destroy(struct engine *engine);

@@ -42,12 +42,15 @@ static bool lay_out(struct field *field, const struct gpu *gpu, struct error *er
   field->band_rows = divide_up(blocks_down, field->band_count) * field->block_rows;
   field->band_count = divide_up(grid.height, field->band_rows);
 
-  double needed = 2.0 * (double)row_bytes * (double)(grid.height + 2 * field->apron * field->band_count);
+  double needed =
+      2.0 * (double)row_bytes * (double)(grid.height + 2 * field->apron * field->band_count);
   /* The rest is for staging, compiling and everybody else. */
   double available = 0.95 * (double)gpu_free_memory(gpu);
   return needed <= available ||
-         fail(error, "a %" PRId64 "x%" PRId64 " world needs %.1f GB of memory, and %s has %.1f GB free",
-              grid.width, grid.height, needed / GIGABYTE, gpu->display.info.name, available / GIGABYTE);
+         fail(error,
+              "a %" PRId64 "x%" PRId64 " world needs %.1f GB of memory, and %s has %.1f GB free",
+              grid.width, grid.height, needed / GIGABYTE, gpu->display.info.name,
+              available / GIGABYTE);
 }
 
 bool field_create(struct field *field, struct gpu *gpu, struct grid grid, unsigned planes,
@@ -66,7 +69,8 @@ bool field_create(struct field *field, struct gpu *gpu, struct grid grid, unsign
     glGenBuffers(2, band->generations);
     for (int g = 0; g < 2; g++) {
       glBindBuffer(GL_COPY_WRITE_BUFFER, band->generations[g]);
-      glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)band_bytes(field, band), NULL, GL_DYNAMIC_COPY);
+      glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)band_bytes(field, band), NULL,
+                   GL_DYNAMIC_COPY);
     }
     if (glGetError() != GL_NO_ERROR) {
       field_destroy(field);
@@ -136,7 +140,8 @@ void field_bind(const struct field *field, const struct band *band, struct progr
   gpu_bind(0, band->generations[field->current]);
 }
 
-void field_cover(const struct field *field, struct program program, struct rect area, int64_t rows) {
+void field_cover(const struct field *field, struct program program, struct rect area,
+                 int64_t rows) {
   int64_t first_quad = area.x / 128, quads = divide_up(area.x + area.width, 128) - first_quad;
   program_set(program, "area_quad", first_quad);
   program_set(program, "area_quads", quads);

@@ -1,10 +1,10 @@
 /* Where a world's cells live on the device: two generations, stepped from one into the other.
  *
  * A storage buffer has a size limit, so the world is cut into bands of rows, a buffer each. A band
- * is cut into strips up to 4,096 cells wide, stored one after another, so that walking down a column
- * stays close in memory. A strip holds its rows in order, each with its planes side by side, between
- * two aprons: copies of the rows above and below the band, which is all that a pass needs of other
- * bands or of a torus's far side. Cells past the world's width are always zero. */
+ * is cut into strips up to 4,096 cells wide, stored one after another, so that walking down a
+ * column stays close in memory. A strip holds its rows in order, each with its planes side by side,
+ * between two aprons: copies of the rows above and below the band, which is all that a pass needs
+ * of other bands or of a torus's far side. Cells past the world's width are always zero. */
 #ifndef GLIDERCAST_FIELD_H
 #define GLIDERCAST_FIELD_H
 

@@ -95,9 +95,9 @@ static struct program warmed_up(struct program program) {
 struct program program_compile(unsigned planes, unsigned group_size, const char *prelude,
                                const char *common, const char *kernel, struct error *error) {
   struct buffer source = {0};
-  buffer_printf(&source, "#version 310 es\n#define PLANES %u\n#define GROUP_SIZE %u\n%s\n%s\n%s\n%s",
-                planes, group_size, shader_file("field.glsl"), prelude, shader_file(common),
-                shader_file(kernel));
+  buffer_printf(
+      &source, "#version 310 es\n#define PLANES %u\n#define GROUP_SIZE %u\n%s\n%s\n%s\n%s", planes,
+      group_size, shader_file("field.glsl"), prelude, shader_file(common), shader_file(kernel));
   const char *text = (const char *)source.data;
   GLuint id = glCreateShaderProgramv(GL_COMPUTE_SHADER, 1, &text);
   buffer_free(&source);

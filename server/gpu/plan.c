@@ -5,8 +5,8 @@
 #define SHORTEST_COLUMN 8
 
 /* Short columns waste the `extra_rows` that each must also step; tall ones leave lanes idle. */
-static int32_t best_height(const struct column *runs, size_t count, int64_t lanes, int64_t extra_rows,
-                           int64_t limit) {
+static int32_t best_height(const struct column *runs, size_t count, int64_t lanes,
+                           int64_t extra_rows, int64_t limit) {
   int64_t best_time = INT64_MAX;
   int32_t best = SHORTEST_COLUMN;
   for (int32_t height = (int32_t)limit; height >= SHORTEST_COLUMN;) {

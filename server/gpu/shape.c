@@ -74,8 +74,10 @@ static struct rule transposed(const struct rule *rule) {
   struct rule turned = *rule;
   for (unsigned cells = 0; cells < 512; cells++) {
     unsigned mirrored = 0;
-    for (unsigned bit = 0; bit < 9; bit++) mirrored |= (cells >> bit & 1) << (bit % 3 * 3 + bit / 3);
-    for (int parity = 0; parity < 2; parity++) turned.table[parity][mirrored] = rule->table[parity][cells];
+    for (unsigned bit = 0; bit < 9; bit++)
+      mirrored |= (cells >> bit & 1) << (bit % 3 * 3 + bit / 3);
+    for (int parity = 0; parity < 2; parity++)
+      turned.table[parity][mirrored] = rule->table[parity][cells];
   }
   return turned;
 }
@@ -89,9 +91,9 @@ struct program shape_compile(struct shape shape, const struct rule *rule, struct
                 shape.words, shape.depth, shape.rows, grid.edges == EDGES_DEAD, is_ragged(grid));
   struct rule turned = transposed(rule);
   rule_glsl(&turned, &prelude);
-  struct program program =
-      program_compile(rule_planes(rule), shape.group_size, (const char *)prelude.data, "columns.glsl",
-                      rule->larger_than_life ? "step_range.comp" : "step.comp", error);
+  struct program program = program_compile(
+      rule_planes(rule), shape.group_size, (const char *)prelude.data, "columns.glsl",
+      rule->larger_than_life ? "step_range.comp" : "step.comp", error);
   buffer_free(&prelude);
   return program;
 }

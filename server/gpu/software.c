@@ -55,7 +55,8 @@ static bool read_field(const char *path, const char *prefix, char value[static 2
   while (!found && fgets(line, sizeof line, file))
     found = strncmp(line, prefix, strlen(prefix)) == 0;
   fclose(file);
-  if (found) snprintf(value, 256, "%.*s", (int)strcspn(line + strlen(prefix), "\n"), line + strlen(prefix));
+  if (found)
+    snprintf(value, 256, "%.*s", (int)strcspn(line + strlen(prefix), "\n"), line + strlen(prefix));
   return found;
 }
 
@@ -100,7 +101,8 @@ static uint64_t read_number(const char *folder, const char *name, const char *pr
 }
 
 uint64_t software_free_memory(void) {
-  uint64_t available = MIN(read_number("/proc", "meminfo", "MemAvailable:"), UINT64_MAX >> 10) << 10;
+  uint64_t available = MIN(read_number("/proc", "meminfo", "MemAvailable:"), UINT64_MAX >> 10)
+                       << 10;
   char group[256], folder[512];
   if (!read_field("/proc/self/cgroup", "0::", group)) return available;
   snprintf(folder, sizeof folder, "/sys/fs/cgroup%s", group);

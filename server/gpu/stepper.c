@@ -52,9 +52,9 @@ void stepper_prepare(struct stepper *stepper, uint64_t count) {
 
 static void begin_pass(struct stepper *stepper, uint64_t generation, uint64_t count) {
   /* After a deep pass was lost to an edit, a single one makes sure of some progress. */
-  struct kernel *kernel = stepper->interrupted
-                              ? NULL
-                              : tuner_choose(&stepper->tuner, stepper->gpu, count, is_busy(stepper), false);
+  struct kernel *kernel = stepper->interrupted ? NULL
+                                               : tuner_choose(&stepper->tuner, stepper->gpu, count,
+                                                              is_busy(stepper), false);
   if (!kernel) kernel = &stepper->single;
   before_pass(stepper, kernel->shape.depth);
   plan_update(&kernel->plan, stepper->gpu, stepper->field, &stepper->activity, kernel->shape,
@@ -119,7 +119,8 @@ static unsigned end_pass(struct stepper *stepper, struct batch *batch) {
 uint64_t stepper_advance(struct stepper *stepper, uint64_t generation, uint64_t count,
                          int64_t budget) {
   int64_t started = clock_now();
-  if (stepper->pass && (stepper->pass->shape.depth > count || stepper->pass_generation != generation))
+  if (stepper->pass &&
+      (stepper->pass->shape.depth > count || stepper->pass_generation != generation))
     stepper_disturb(stepper, (struct rect){0});
   struct batch batch = {0};
   uint64_t done = 0;

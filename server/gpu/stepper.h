@@ -23,7 +23,8 @@ struct stepper {
 void stepper_adopt(struct stepper *stepper, const struct rule *rule, struct kernel single);
 void stepper_free(struct stepper *stepper);
 
-/* Call whenever the world is changed other than by stepping; `area` is as for activity_disturb(). */
+/* Call whenever the world is changed other than by stepping; `area` is as for activity_disturb().
+ */
 void stepper_disturb(struct stepper *stepper, struct rect area);
 
 uint64_t stepper_advance(struct stepper *stepper, uint64_t generation, uint64_t count,

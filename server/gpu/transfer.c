@@ -47,15 +47,16 @@ static struct bitmap stage(struct transfer *transfer, const struct field *field,
 }
 
 static void move_staged(struct transfer *transfer, const struct field *field,
-                        enum direction direction, const struct bitmap *staged, int64_t x, int64_t y) {
+                        enum direction direction, const struct bitmap *staged, int64_t x,
+                        int64_t y) {
   int64_t quads = staged->width / 128;
   move(transfer, field, direction, (struct rect){x / 128 * 128, y, staged->width, staged->height},
        (struct staging_layout){0, 2, quads, quads * staged->height});
 }
 
 /* Sets all `words` of `to`: `count` cells at `to_x` from `from_x` of `from`, and the rest dead. */
-static void copy_cells(uint32_t *to, size_t words, int64_t to_x, const uint32_t *from, int64_t from_x,
-                       int64_t count) {
+static void copy_cells(uint32_t *to, size_t words, int64_t to_x, const uint32_t *from,
+                       int64_t from_x, int64_t count) {
   int64_t first = to_x / 32, last = (to_x + count - 1) / 32;
   int64_t shift = wrap(from_x - to_x, 32), offset = (from_x - to_x - shift) / 32;
   int64_t from_first = from_x / 32, from_last = (from_x + count - 1) / 32;
@@ -65,8 +66,8 @@ static void copy_cells(uint32_t *to, size_t words, int64_t to_x, const uint32_t 
     memcpy(to + first, from + from_first, (size_t)(last - first + 1) * sizeof *to);
   } else {
     for (int64_t w = first; w <= last; w++)
-      to[w] = from[MAX(w + offset, from_first)] >> shift |
-              from[MIN(w + offset + 1, from_last)] << (32 - shift);
+      to[w] = from[MAX(w + offset, from_first)] >> shift | from[MIN(w + offset + 1, from_last)]
+                                                               << (32 - shift);
   }
   to[first] &= ~0u << to_x % 32;
   to[last] &= ~0u >> (31 - (to_x + count - 1) % 32);
@@ -88,8 +89,8 @@ void transfer_read(struct transfer *transfer, const struct field *field, struct 
   }
 }
 
-void transfer_write(struct transfer *transfer, const struct field *field, const struct bitmap *cells,
-                    int64_t x, int64_t y, enum write_mode mode) {
+void transfer_write(struct transfer *transfer, const struct field *field,
+                    const struct bitmap *cells, int64_t x, int64_t y, enum write_mode mode) {
   struct rect area =
       rect_intersect((struct rect){x, y, cells->width, cells->height}, grid_rect(field->grid));
   for (int64_t top = area.y; area.width > 0 && top < area.y + area.height;) {
@@ -114,7 +115,8 @@ static void drop_states_from(struct bitmap *cells, unsigned states) {
       uint32_t clear = ~cells->words[plane * words + i];
       below = states >> plane & 1 ? below | clear : below & clear;
     }
-    for (unsigned plane = 0; plane < cells->planes; plane++) cells->words[plane * words + i] &= below;
+    for (unsigned plane = 0; plane < cells->planes; plane++)
+      cells->words[plane * words + i] &= below;
   }
 }
 
@@ -158,7 +160,8 @@ static void stage_tiles(struct transfer *transfer, const struct field *field, st
          (struct staging_layout){(int64_t)offset / QUAD_BYTES, plane_quads * field->planes, 2,
                                  plane_quads});
   } else if (level < FINEST_COUNTED_LEVEL) {
-    field_cover(field, shader_of_shades(transfer, field, level, level, area, offset), area, ROWS_EACH);
+    field_cover(field, shader_of_shades(transfer, field, level, level, area, offset), area,
+                ROWS_EACH);
   } else {
     size_t samples = (size_t)TILE_SIDE * TILE_SIDE;
     scratch_reserve(&transfer->counts, samples * sizeof(uint32_t));
@@ -171,7 +174,8 @@ static void stage_tiles(struct transfer *transfer, const struct field *field, st
 void transfer_request_tiles(struct transfer *transfer, const struct field *field,
                             const struct tile_id *tiles, size_t count) {
   transfer->tile_bytes = 0;
-  for (size_t i = 0; i < count; i++) transfer->tile_bytes += tile_bytes(tiles[i].level, field->planes);
+  for (size_t i = 0; i < count; i++)
+    transfer->tile_bytes += tile_bytes(tiles[i].level, field->planes);
   if (!count) return;
   scratch_reserve(&transfer->staging, transfer->tile_bytes);
   /* Kernels write only what lies inside the world. */

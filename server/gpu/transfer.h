@@ -18,14 +18,14 @@ void transfer_free(struct transfer *transfer);
 /* As engine.h describes them. */
 void transfer_read(struct transfer *transfer, const struct field *field, struct bitmap *cells,
                    int64_t x, int64_t y);
-void transfer_write(struct transfer *transfer, const struct field *field, const struct bitmap *cells,
-                    int64_t x, int64_t y, enum write_mode mode);
+void transfer_write(struct transfer *transfer, const struct field *field,
+                    const struct bitmap *cells, int64_t x, int64_t y, enum write_mode mode);
 void transfer_request_tiles(struct transfer *transfer, const struct field *field,
                             const struct tile_id *tiles, size_t count);
 void transfer_fetch_tiles(struct transfer *transfer, uint8_t *out);
 
-/* Copies `area` of one field to (x, y) of another, which is dead there. States of `states` and above
- * are left out. */
+/* Copies `area` of one field to (x, y) of another, which is dead there. States of `states` and
+ * above are left out. */
 void transfer_between(struct transfer *transfer, const struct field *from, struct rect area,
                       const struct field *to, int64_t x, int64_t y, unsigned states);
 

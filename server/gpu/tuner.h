@@ -1,7 +1,8 @@
 /* Keeps the deep kernels of one rule, and finds the fastest on this device.
  *
  * Kernels compile in the background, one at a time, and only once the world has shown a need. They
- * are timed on the world's own passes, so no work is wasted, and the winner is remembered on disk. */
+ * are timed on the world's own passes, so no work is wasted, and the winner is remembered on disk.
+ */
 #ifndef GLIDERCAST_TUNER_H
 #define GLIDERCAST_TUNER_H
 
@@ -33,8 +34,9 @@ void tuner_reset(struct tuner *tuner, const struct gpu *gpu, const struct rule *
 /* Waits for a compile that is under way. */
 void tuner_free(struct tuner *tuner, const struct gpu *gpu);
 
-/* The kernel for the next pass of at most `count` generations; NULL if none is ready or short enough.
- * `busy` says that the world is large and all awake. With `wait`, it waits for the compiler. */
+/* The kernel for the next pass of at most `count` generations; NULL if none is ready or short
+ * enough. `busy` says that the world is large and all awake. With `wait`, it waits for the
+ * compiler. */
 struct kernel *tuner_choose(struct tuner *tuner, const struct gpu *gpu, uint64_t count, bool busy,
                             bool wait);
 

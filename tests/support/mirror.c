@@ -57,8 +57,8 @@ void mirror_start(struct mirror *mirror, struct grid grid, const char *rule, int
   configure(mirror, grid, rule, false);
   struct field *field = &engine->field;
   if (band_rows)
-    engine->gpu.max_block_bytes =
-        (size_t)((band_rows + 2 * field->apron) * field->strips * field->strip_words * field->planes * 4);
+    engine->gpu.max_block_bytes = (size_t)((band_rows + 2 * field->apron) * field->strips *
+                                           field->strip_words * field->planes * 4);
   /* The engine keeps its buffers while the size stays, so go by way of another. */
   configure(mirror, (struct grid){grid.width, grid.height + 1, grid.edges}, rule, false);
   configure(mirror, grid, rule, false);
@@ -98,7 +98,8 @@ void mirror_scatter(struct mirror *mirror, struct rect area) {
   for (int64_t y = 0; y < area.height; y++)
     for (int64_t x = 0; x < area.width; x++) {
       uint64_t roll = random_next(&mirror->random);
-      bitmap_set(&cells, x, y, roll % 8 ? roll % 8 < 4 : (unsigned)(roll / 8 % mirror->rule.states));
+      bitmap_set(&cells, x, y,
+                 roll % 8 ? roll % 8 < 4 : (unsigned)(roll / 8 % mirror->rule.states));
     }
   mirror_write(mirror, &cells, area.x, area.y, WRITE_OVER);
   bitmap_free(&cells);

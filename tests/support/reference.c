@@ -39,7 +39,8 @@ void reference_step(struct bitmap *cells, const struct rule *rule, enum edges ed
   uint8_t *now = allocate((size_t)(pitch * (height + 2)), 1);
   uint8_t *next = allocate((size_t)(pitch * (height + 2)), 1);
   for (int64_t y = 0; y < height; y++)
-    for (int64_t x = 0; x < width; x++) now[(y + 1) * pitch + x + 1] = (uint8_t)bitmap_get(cells, x, y);
+    for (int64_t x = 0; x < width; x++)
+      now[(y + 1) * pitch + x + 1] = (uint8_t)bitmap_get(cells, x, y);
   for (; count; count--, generation++) {
     if (edges == EDGES_TORUS) wrap_border(now, width, height);
     for (int64_t y = 1; y <= height; y++)

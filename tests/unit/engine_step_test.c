@@ -14,8 +14,8 @@ static void check_soup(struct mirror *mirror, struct grid grid, const char *rule
 }
 
 static void awkward_sizes_are_exact(void **state) {
-  static const int64_t sizes[][2] = {{1, 1},    {2, 1},    {1, 7},    {5, 3},     {31, 2},
-                                     {32, 32},  {33, 5},   {255, 9},  {256, 40},  {257, 3},
+  static const int64_t sizes[][2] = {{1, 1},    {2, 1},    {1, 7},    {5, 3},      {31, 2},
+                                     {32, 32},  {33, 5},   {255, 9},  {256, 40},   {257, 3},
                                      {288, 70}, {513, 33}, {4097, 9}, {1001, 777}, {1920, 1080},
                                      {512, 1},  {8704, 37}};
   for (enum edges edges = EDGES_TORUS; edges <= EDGES_DEAD; edges++)
@@ -33,15 +33,17 @@ static void random_rules_are_exact(void **state) {
         if (random_next(&mirror->random) % 3 == 0) *at++ = (char)('0' + count);
     }
     *at = '\0';
-    struct grid grid = {random_between(&mirror->random, 1, 700), random_between(&mirror->random, 1, 150),
+    struct grid grid = {random_between(&mirror->random, 1, 700),
+                        random_between(&mirror->random, 1, 150),
                         round % 2 ? EDGES_DEAD : EDGES_TORUS};
-    check_soup(mirror, grid, rule, round % 3 ? 0 : 32, (uint64_t)random_between(&mirror->random, 1, 3));
+    check_soup(mirror, grid, rule, round % 3 ? 0 : 32,
+               (uint64_t)random_between(&mirror->random, 1, 3));
   }
 }
 
 /* Sizes that one compiled kernel serves, with the torus's seam in each part of a column. */
-static void check_shape(struct mirror *mirror, struct shape shape, const char *rule, enum edges edges,
-                        bool ragged) {
+static void check_shape(struct mirror *mirror, struct shape shape, const char *rule,
+                        enum edges edges, bool ragged) {
   static const int64_t ragged_widths[] = {32, 45, 127, 256, 257, 290, 511, 513, 544, 1001, 4200};
   size_t rounds = ragged ? COUNT_OF(ragged_widths) : 3;
   for (size_t i = 0; i < rounds; i++) {
@@ -66,7 +68,8 @@ static void check_candidates(struct mirror *mirror, bool software) {
   for (size_t i = 0; i < count; i++)
     for (size_t variant = 0; variant < 3; variant++)
       if (getenv("THOROUGH") || variant == i % 3 || (software && i == 0))
-        check_shape(mirror, shapes[i], "B3/S23", variant == 2 ? EDGES_DEAD : EDGES_TORUS, variant != 0);
+        check_shape(mirror, shapes[i], "B3/S23", variant == 2 ? EDGES_DEAD : EDGES_TORUS,
+                    variant != 0);
 }
 
 static void every_software_shape_is_exact(void **state) { check_candidates(*state, true); }
@@ -78,7 +81,8 @@ static void deep_passes_suit_every_family(void **state) {
       /* Not symmetric in any way, so a wrong transposition shows. */
       "MAPARYXfhZofugWaH7oaIDogBZofuhogOiAaIDogIAAgACWaH7oaIDogGiA6ICAAIAAaIDogIAAgACAAIAAAAEAAA"};
   for (size_t i = 0; i < COUNT_OF(rules); i++)
-    check_shape(*state, (struct shape){4, 2, 2, 16}, rules[i], i % 2 ? EDGES_DEAD : EDGES_TORUS, true);
+    check_shape(*state, (struct shape){4, 2, 2, 16}, rules[i], i % 2 ? EDGES_DEAD : EDGES_TORUS,
+                true);
 }
 
 static void a_split_pass_shows_the_last_complete_generation(void **state) {
