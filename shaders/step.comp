@@ -123,12 +123,14 @@ struct Stage {
   Cells newer[RING];
 };
 
+Row sum_of(uint a, uint b, uint c) { return Row(a, b, c, a ^ c ^ b, (a & c) | ((a | c) & b)); }
+
 // Adds up position c of the incoming rows, and leaves in `rows` the cells that the sums centre on.
 void add_up(inout Stage stage, int c) {
   for (int r = 0; r < ROWS; r++) {
     Cells incoming = rows[r][c];
     uint middle = rule_live(stage.newer[c]);
-    sums[c][r] = rule_sum(stage.older[c], middle, rule_live(incoming));
+    sums[c][r] = sum_of(stage.older[c], middle, rule_live(incoming));
     rows[r][c] = stage.newer[c];
     stage.older[c] = middle;
     stage.newer[c] = incoming;
