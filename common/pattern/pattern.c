@@ -35,8 +35,8 @@ static bool read_onto_canvas(struct reader *reader) {
   struct rule_extras extras;
   *reader->pattern = (struct pattern){0};
   format_reader *read_format = detect_format(reader);
-  return read_format && rule_parse("B3/S23", &reader->pattern->rule, &extras, reader->error) &&
-         read_format(reader);
+  if (!read_format || !read_format(reader)) return false;
+  return reader->rules_read || rule_parse("B3/S23", &reader->pattern->rule, &extras, reader->error);
 }
 
 static bool read_text(struct span text, size_t max_bytes, struct pattern *pattern,

@@ -9,6 +9,8 @@ static int64_t indentation(struct span file, struct span line) {
   struct span margin = {line.at, line.at};
   while (margin.at > file.at && !is_line_break(margin.at[-1])) margin.at--;
   int64_t columns = 0;
+  size_t mark = strlen(BYTE_ORDER_MARK);
+  if (span_size(margin) >= mark && !memcmp(margin.at, BYTE_ORDER_MARK, mark)) margin.at += mark;
   for (; !span_is_empty(margin); columns++)
     if (!take_blank(&margin)) margin.at++;
   return columns;

@@ -6,7 +6,7 @@
 #include "common/memory.h"
 
 /* In UTF-8: no-break space, zero-width space, byte order mark. */
-static const char *const wide_blanks[] = {"\xc2\xa0", "\xe2\x80\x8b", "\xef\xbb\xbf"};
+static const char *const wide_blanks[] = {"\xc2\xa0", "\xe2\x80\x8b", BYTE_ORDER_MARK};
 
 /* DOS editors end a file with 0x1a. */
 static bool is_narrow_blank(int byte) {

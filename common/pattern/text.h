@@ -11,6 +11,8 @@ struct span {
   const uint8_t *at, *end;
 };
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Every number in a file stays below this, so JavaScript holds it and sums cannot overflow. */
 #define TEXT_NUMBER_LIMIT (INT64_C(1) << 53)
 

@@ -96,7 +96,7 @@ static void written_rle_reads_back(void **state) {
 
     struct pattern pattern = read_and_free(file);
     struct error error;
-    int64_t x, y;
+    int64_t x = -1, y = -1;
     assert_true(pattern.has_grid && pattern_place(&pattern, pattern.grid, &x, &y, &error));
     assert_true(pattern.grid.width == grid.width && pattern.grid.height == grid.height);
     assert_true(x == area.x && y == area.y);
