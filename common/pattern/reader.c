@@ -66,15 +66,14 @@ bool reader_set_rule(struct reader *reader, struct span text) {
 bool reader_take_generation(struct reader *reader, struct span *text) {
   struct span rest = *text;
   int64_t generation, group;
-  bool valid = take_integer(&rest, &generation) && generation >= 0;
+  bool valid = take_whole_number(&rest, &generation);
   /* Golly shows thousands separators, and reads them too. */
   while (valid && span_size(rest) > 1 && *rest.at == ',' && is_digit(rest.at[1])) {
     rest.at++;
-    valid = take_integer(&rest, &group) && group < 1000 &&
+    valid = take_whole_number(&rest, &group) && group < 1000 &&
             (generation = generation * 1000 + group) < TEXT_NUMBER_LIMIT;
   }
-  if (!valid || (!span_is_empty(rest) && is_digit(rest.at[-1]) && *rest.at != ','))
-    return reader_expected(reader, *text, "a generation from 0 to 2^53 - 1");
+  if (!valid) return reader_expected(reader, *text, "a generation from 0 to 2^53 - 1");
   reader->pattern->generation = (uint64_t)generation;
   *text = rest;
   return true;

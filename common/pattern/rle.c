@@ -48,9 +48,7 @@ static struct span take_value(struct span *text, bool stop_at_blank) {
 
 static bool take_side(struct reader *reader, struct span *line, int64_t *side) {
   struct span found = *line;
-  if (!take_integer(line, side) || *side < 0 ||
-      (!span_is_empty(*line) && is_digit(line->at[-1]) && !isalpha(*line->at) && *line->at != ',' &&
-       *line->at != ';'))
+  if (!take_whole_number(line, side))
     return reader_expected(reader, found, "a size from 0 to 2^53 - 1 in the header");
   take_separator(line);
   return true;

@@ -117,6 +117,15 @@ bool take_integer(struct span *text, int64_t *value) {
   return true;
 }
 
+bool take_whole_number(struct span *text, int64_t *value) {
+  struct span rest = *text;
+  if (!take_integer(&rest, value) || *value < 0) return false;
+  if (!span_is_empty(rest) && is_digit(rest.at[-1]) && *rest.at != ',' && *rest.at != ';')
+    return false;
+  *text = rest;
+  return true;
+}
+
 bool take_pair(struct span *text, int64_t *x, int64_t *y) {
   struct span rest = *text;
   if (!take_integer(&rest, x)) return false;

@@ -40,6 +40,8 @@ bool take_line(struct span *text, struct span *line);
 bool take_word(struct span *text, const char *word);
 /* A signed integer within TEXT_NUMBER_LIMIT, and the blanks after it. */
 bool take_integer(struct span *text, int64_t *value);
+/* The same if it is not negative and ends there, unlike "3.5" or "1e9". */
+bool take_whole_number(struct span *text, int64_t *value);
 /* Two integers, apart by blanks, a comma or a semicolon. */
 bool take_pair(struct span *text, int64_t *x, int64_t *y);
 

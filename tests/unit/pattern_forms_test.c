@@ -97,6 +97,7 @@ static const char *const broken[][2] = {
     {"x = 3, y = 3\nbo$\n\xe9", "line 3: expected a count"},
     {"x = 3, y = 3\nbo$\nx = 3, y = 3\no!", "line 3: expected a count"},
     {"x = 3, y = 3\nbo$\n2bo$3", "line 3: the pattern is cut short"},
+    {"x = 3, y = 33o$o!", "line 1: expected a size"},
     {"x = 3.5, y = 3\no!", "line 1: expected a size"},
     {"x = 3, y = -1\no!", "line 1: expected a size"},
     {"x = , y = 3\no!", "line 1: expected a size"},

@@ -10,10 +10,11 @@
 #include <cmocka.h>
 
 #include "common/memory.h"
+#include "tests/support/random.h"
 
-static unsigned short seed[3] = {1, 2, 3};
+static uint64_t seed = 1;
 
-static int64_t below(int64_t limit) { return nrand48(seed) % limit; }
+static int64_t below(int64_t limit) { return random_between(&seed, 0, limit - 1); }
 
 static struct rule rule_with(unsigned states) {
   struct buffer name = {0};
@@ -116,7 +117,7 @@ static void a_large_gzipped_world_reads_back(void **state) {
   struct bitmap cells = bitmap_create(grid.width, grid.height, MAX_PLANES);
   for (int64_t y = 0; y < grid.height; y++)
     for (size_t i = 0; i < cells.stride; i++)
-      bitmap_row(&cells, 0, y)[i] = y / 1000 == 1 ? 0x55555555 : (uint32_t)jrand48(seed);
+      bitmap_row(&cells, 0, y)[i] = y / 1000 == 1 ? 0x55555555 : (uint32_t)random_next(&seed);
   assert_holds(read_and_free(write_rle(&cells, 256, true, &rule, grid, grid_rect(grid), 0)),
                &cells);
   bitmap_free(&cells);
