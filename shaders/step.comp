@@ -32,10 +32,10 @@ uint ring[RING];  // what the functions below work on: one plane of one row
 void exchange(int apart, int shift, uint low) {
   uint before[RING] = ring;
   for (int w = 0; w < RING; w++) {
-    if (w >= WORDS) continue;
     uint other = before[(w ^ apart) % WORDS];
-    ring[w] = (w & apart) == 0 ? (before[w] & low) | ((other << shift) & ~low)
-                               : (before[w] & ~low) | ((other >> shift) & low);
+    uint mixed = (w & apart) == 0 ? (before[w] & low) | ((other << shift) & ~low)
+                                  : (before[w] & ~low) | ((other >> shift) & low);
+    ring[w] = w < WORDS ? mixed : before[w];
   }
 }
 
