@@ -8,10 +8,13 @@
 #include <jansson.h>
 
 #include "common/buffer.h"
+#include "common/error.h"
 #include "server/world/snapshot.h"
 
 /* Writable bytes in front of every message, for the transport's header. */
 #define STREAM_HEADROOM 16
+/* Bytes a second: room for plain frames of a full-HD young soup. */
+#define STREAM_DEFAULT_BUDGET 5000000
 
 struct stream;
 struct viewer;
@@ -25,10 +28,13 @@ struct stream_hooks {
   /* The tiles wanted have changed. The arguments are those of world_watch(). */
   void (*watch)(void *context, const struct tile_id *tiles, size_t count,
                 const struct tile_id *once, size_t once_count);
+  /* Stands in for clock_now(), unless NULL. From any thread. */
+  int64_t (*clock)(void *context);
 };
 
 /* `viewer_budget` is in bytes a second for each viewer. */
 struct stream *stream_create(const struct stream_hooks *hooks, uint64_t viewer_budget);
+/* Every viewer must have left. */
 void stream_destroy(struct stream *stream);
 
 /* From any thread; never blocks. Retains the snapshot. */

@@ -1,0 +1,122 @@
+/* What is asked of the world. Level 0 is a copy, and comes with every snapshot. A zoomed-out tile
+ * costs about a generation over its area, so it is asked for only when a viewer is ready for it,
+ * about ten times a second, and less often if the answers are slow. */
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "server/stream/state.h"
+
+#define WATCH_GAP (8 * MILLISECOND)
+#define FRAME_TIME (SECOND / 60)
+/* A little under a tenth of a second, since timers run late. */
+#define COARSE_PERIOD (96 * MILLISECOND)
+#define GIVE_UP SECOND
+#define OVERVIEW_SAMPLES 128
+#define OVERVIEW_PERIOD (2 * SECOND)
+#define OVERVIEW_AFTER_CHANGE (500 * MILLISECOND)
+
+void demand_forget_overview(struct stream *stream) {
+  struct demand *demand = &stream->demand;
+  view_release(&stream->views, demand->overview_view);
+  demand->overview_view = NULL;
+  demand->overview_edition = 0;
+  buffer_free(&demand->overview);
+}
+
+static void take_overview(struct stream *stream, struct moment *moment) {
+  struct demand *demand = &stream->demand;
+  const struct view *view = demand->overview_view;
+  const struct encoding *key = plain_key(stream, moment, view->tiles[0]);
+  struct buffer record = {0};
+  size_t begun = record_begin(&record, RECORD_OVERVIEW);
+  append_number(&record, view->range.level, 1);
+  buffer_append(&record, key->data, key->size);
+  record_end(&record, begun);
+  if (record.size != demand->overview.size ||
+      memcmp(record.data, demand->overview.data, record.size) != 0)
+    demand->overview_version++;
+  buffer_free(&demand->overview);
+  demand->overview = record;
+  demand->overview_edition = moment->edition;
+  demand->overview_revision = moment->status.revision;
+  demand->overview_at = moment->arrived;
+}
+
+/* When the overview is out of date. */
+static int64_t overview_due(const struct stream *stream) {
+  const struct demand *demand = &stream->demand;
+  const struct moment *newest = stream->history.newest;
+  if (!newest || !demand->overview_users || demand->overview_edition == newest->edition)
+    return INT64_MAX;
+  if (!demand->overview_edition) return 0;
+  bool changed =
+      status_rests(&newest->status) || newest->status.revision != demand->overview_revision;
+  return demand->overview_at + (changed ? OVERVIEW_AFTER_CHANGE : OVERVIEW_PERIOD);
+}
+
+static void want_overview(struct stream *stream) {
+  struct views *views = &stream->views;
+  if (!stream->demand.overview_view) {
+    struct tile_range range = {.level = 1, .columns = 1, .rows = 1};
+    while (MAX(views->grid.width, views->grid.height) > (int64_t)OVERVIEW_SAMPLES << range.level)
+      range.level++;
+    stream->demand.overview_view = view_acquire(views, range, false, NULL);
+  }
+  view_want(views, stream->demand.overview_view);
+}
+
+void demand_arrived(struct stream *stream) {
+  struct demand *demand = &stream->demand;
+  struct moment *moment = stream->history.newest;
+  if (stream->history.newest_coarse != moment->number) return;
+  if (demand->outstanding) {
+    int64_t work = moment->arrived - demand->asked_at - 2 * FRAME_TIME;
+    demand->next_ask = MAX(demand->asked_at + COARSE_PERIOD, moment->arrived + 3 * work);
+    demand->outstanding = false;
+  }
+  if (demand->overview_view && overview_due(stream) <= moment->arrived &&
+      moment_shows(moment, &stream->views, demand->overview_view))
+    take_overview(stream, moment);
+}
+
+static size_t list_wanted(const struct views *views, struct tile_id *out) {
+  size_t count = 0;
+  for (size_t position = views->fine; position < views->used; position++) {
+    const struct watched_tile *tile = views_in_order(views, position);
+    if (tile->wanted && out) out[count] = tile->id;
+    count += tile->wanted;
+  }
+  return count;
+}
+
+static void watch(struct stream *stream, bool with_coarse) {
+  struct views *views = &stream->views;
+  struct tile_id *tiles = allocate(views->used + 1, sizeof *tiles), *once = tiles + views->fine;
+  for (size_t i = 0; i < views->fine; i++) tiles[i] = views_in_order(views, i)->id;
+  size_t once_count = with_coarse ? list_wanted(views, once) : 0;
+  views->changed = false;
+  stream->hooks.watch(stream->hooks.context, tiles, views->fine, once, once_count);
+  free(tiles);
+}
+
+int64_t demand_service(struct stream *stream, int64_t now) {
+  struct demand *demand = &stream->demand;
+  int64_t again = overview_due(stream);
+  if (again <= now) {
+    want_overview(stream);
+    again = INT64_MAX;
+  }
+  bool coarse = list_wanted(&stream->views, NULL) > 0;
+  bool ask = coarse && demand->next_ask <= now;
+  if (ask) {
+    demand->outstanding = true;
+    demand->asked_at = now;
+    demand->next_ask = now + GIVE_UP;
+  }
+  if (ask || (stream->views.changed && now - demand->watched_at >= WATCH_GAP)) {
+    demand->watched_at = now;
+    watch(stream, ask);
+  }
+  if (coarse) again = MIN(again, demand->next_ask);
+  return stream->views.changed ? MIN(again, demand->watched_at + WATCH_GAP) : again;
+}

@@ -1,0 +1,238 @@
+/* Plain frames. Every result is kept with its moment, so no tile is deflated twice against the
+ * same base. Deflating shares the network thread: it gets a bounded share of the time, in short
+ * slices, and viewers take turns a tile at a time, so a large view delays only itself. */
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "server/stream/state.h"
+
+/* Viewers that lag by different amounts get the key once a tile has this many deltas. */
+#define MAX_DELTAS 4
+#define SLICE (2 * MILLISECOND)
+#define BURST (60 * MILLISECOND)
+/* Deflating may take one part in this many of the time; less if the simulation wants it all. */
+#define SHARE 3
+#define SHARE_AT_MAX_SPEED 10
+
+struct bases {
+  uint64_t held, prior;
+  bool may_xor;
+};
+
+static struct encoding *add_encoding(struct stream *stream, struct moment *moment, size_t index,
+                                     struct bases bases, size_t own_bytes) {
+  struct tile_cells *tile = &moment->tiles[index];
+  size_t bytes = sizeof(struct encoding) + own_bytes;
+  struct encoding *encoding = reallocate(NULL, 1, bytes);
+  *encoding = (struct encoding){
+      .next = tile->encodings, .held = bases.held, .prior = bases.prior, .may_xor = bases.may_xor};
+  moment->cell_bytes += bytes;
+  stream->history.cell_bytes += bytes;
+  return tile->encodings = encoding;
+}
+
+static struct encoding *find_encoding(const struct tile_cells *tile, struct bases bases) {
+  struct encoding *encoding = tile->encodings;
+  while (encoding && (encoding->held != bases.held || encoding->prior != bases.prior ||
+                      encoding->may_xor != bases.may_xor))
+    encoding = encoding->next;
+  return encoding;
+}
+
+static size_t bytes_of(const struct stream *stream, size_t index) {
+  return tile_bytes(stream->views.tiles[index].id.level, stream->views.planes);
+}
+
+static const uint8_t *cells_at(const struct stream *stream, uint64_t number, size_t index) {
+  const struct tile_cells *tile =
+      moment_tile(history_find(&stream->history, number), &stream->views, index);
+  return tile ? tile->cells : NULL;
+}
+
+static struct encoding *deflate_tile(struct stream *stream, struct moment *moment, size_t index,
+                                     struct bases bases, const uint8_t *base) {
+  struct buffer *deflated = &stream->deflated;
+  deflated->size = 0;
+  tile_encode(stream->codec, moment->tiles[index].cells, base, bytes_of(stream, index), deflated);
+  stream->counts.tiles_encoded++;
+  struct encoding *encoding = add_encoding(stream, moment, index, bases, deflated->size);
+  if (deflated->size) memcpy(encoding->own, deflated->data, deflated->size);
+  encoding->data = encoding->own;
+  encoding->size = deflated->size;
+  return encoding;
+}
+
+const struct encoding *plain_key(struct stream *stream, struct moment *moment, size_t index) {
+  const struct bases none = {0};
+  const struct encoding *key = find_encoding(&moment->tiles[index], none);
+  return key ? key : deflate_tile(stream, moment, index, none, NULL);
+}
+
+static const struct encoding *find_delta(const struct tile_cells *tile, uint64_t against) {
+  const struct encoding *encoding = tile->encodings;
+  while (encoding && (encoding->base == BASE_ZERO ||
+                      (encoding->base == BASE_HELD ? encoding->held : encoding->prior) != against))
+    encoding = encoding->next;
+  return encoding;
+}
+
+static const struct encoding *encode(struct stream *stream, struct moment *moment, size_t index,
+                                     struct bases bases) {
+  if (!bases.held) return plain_key(stream, moment, index);
+  struct tile_cells *tile = &moment->tiles[index];
+  size_t size = bytes_of(stream, index);
+  const uint8_t *held = cells_at(stream, bases.held, index);
+  const uint8_t *prior = cells_at(stream, bases.prior, index);
+  struct encoding *encoding;
+  if (held && memcmp(held, tile->cells, size) == 0) {
+    encoding = add_encoding(stream, moment, index, bases, 0);
+    encoding->unchanged = true;
+    return encoding;
+  }
+
+  enum tile_base base = tile_choose_base(tile->cells, bases.may_xor ? held : NULL, prior, size);
+  const struct encoding *same = NULL;
+  if (base != BASE_ZERO) {
+    same = find_delta(tile, base == BASE_HELD ? bases.held : bases.prior);
+    bool keeps_up = bases.held + 1 == moment->number;
+    if (!same && !keeps_up && tile->deltas >= MAX_DELTAS) base = BASE_ZERO;
+  }
+  if (base == BASE_ZERO) same = plain_key(stream, moment, index);
+  if (same) {
+    encoding = add_encoding(stream, moment, index, bases, 0);
+    encoding->data = same->data;
+    encoding->size = same->size;
+  } else {
+    encoding = deflate_tile(stream, moment, index, bases, base == BASE_HELD ? held : prior);
+    tile->deltas++;
+  }
+  encoding->base = base;
+  return encoding;
+}
+
+/* Where the viewer now holds a slot of its job's view, or -1. */
+static int held_slot(const struct viewer *viewer, size_t slot) {
+  const struct views *views = &viewer->stream->views;
+  const struct view *view = viewer->job.view;
+  if (view == viewer->view) return (int)slot;
+  if (!viewer->view) return -1;
+  return range_slot(viewer->view->range, views->grid, views->tiles[view->tiles[slot]].id);
+}
+
+static enum holding holding_of(const struct viewer *viewer, int slot) {
+  return slot < 0 || viewer->predicted ? HOLDS_PREDICTED : viewer->holdings[slot];
+}
+
+/* How the viewer gets a slot of its job; NULL if that is not yet known and `work` is false. */
+static const struct encoding *encoding_for(struct viewer *viewer, struct moment *target,
+                                           size_t slot, bool work) {
+  static const struct encoding unchanged = {.unchanged = true};
+  int from = held_slot(viewer, slot);
+  if (from >= 0 && viewer->edition == target->edition) return &unchanged;
+  enum holding holding = holding_of(viewer, from);
+  struct bases bases = {.held = from < 0 ? 0 : viewer->moment,
+                        .prior = holding == HOLDS_PRIOR_TOO ? viewer->bases[1] : 0,
+                        .may_xor = holding != HOLDS_PREDICTED};
+  size_t index = viewer->job.view->tiles[slot];
+  const struct encoding *found = find_encoding(&target->tiles[index], bases);
+  return found || !work ? found : encode(viewer->stream, target, index, bases);
+}
+
+/* Moves past what others have had encoded, and queues the job if anything is left. */
+static void advance(struct viewer *viewer, struct moment *target) {
+  struct job *job = &viewer->job;
+  while (job->slot < job->view->slots && encoding_for(viewer, target, job->slot, false))
+    job->slot++;
+  viewer->is_encoding = job->slot < job->view->slots;
+  if (viewer->is_encoding) TAILQ_INSERT_TAIL(&viewer->stream->encoding, viewer, encoding);
+}
+
+void plain_start(struct viewer *viewer, struct view *view, struct moment *target) {
+  viewer->job = (struct job){.target = target->number, .view = view};
+  target->pins++;
+  advance(viewer, target);
+}
+
+void plain_cancel(struct viewer *viewer) {
+  struct moment *target = history_find(&viewer->stream->history, viewer->job.target);
+  if (target) target->pins--;
+  if (viewer->is_encoding) TAILQ_REMOVE(&viewer->stream->encoding, viewer, encoding);
+  viewer->is_encoding = false;
+  viewer->job = (struct job){0};
+}
+
+/* Encodes a tile for the viewer whose turn it is. Returns the time that this took. */
+static int64_t take_turn(struct stream *stream) {
+  struct viewer *viewer = TAILQ_FIRST(&stream->encoding);
+  TAILQ_REMOVE(&stream->encoding, viewer, encoding);
+  viewer->is_encoding = false;
+  struct moment *target = history_find(&stream->history, viewer->job.target);
+  int64_t spent = 0;
+  if (target && target->tiles) {
+    if (!encoding_for(viewer, target, viewer->job.slot, false)) {
+      int64_t start = stream_now(stream);
+      encoding_for(viewer, target, viewer->job.slot, true);
+      /* Any longer, and the thread was not running. */
+      spent = MIN(stream_now(stream) - start, SLICE / 2);
+    }
+    advance(viewer, target);
+  }
+  if (!viewer->is_encoding) viewer_attend(viewer);
+  return spent;
+}
+
+int64_t plain_work(struct stream *stream, int64_t now) {
+  if (TAILQ_EMPTY(&stream->encoding)) return INT64_MAX;
+  if (stream->encoder_paid_until - BURST > now) return stream->encoder_paid_until - BURST;
+  const struct world_status *status = &stream->history.newest->status;
+  int64_t share = status->speed == SPEED_MAX && !status->paused ? SHARE_AT_MAX_SPEED : SHARE;
+  /* A busy thread comes by rarely, and so stays longer. */
+  int64_t slice = MAX(SLICE, MIN(now - stream->encoder_ran_at, BURST) / SHARE_AT_MAX_SPEED);
+  int64_t spent = 0;
+  while (spent < slice && !TAILQ_EMPTY(&stream->encoding)) spent += take_turn(stream);
+  stream->counts.encode_time += spent;
+  stream->encoder_ran_at = now;
+  stream->encoder_paid_until = MAX(stream->encoder_paid_until, now) + spent * share;
+  return TAILQ_EMPTY(&stream->encoding) ? INT64_MAX : stream->encoder_paid_until - BURST;
+}
+
+void plain_hold(struct viewer *viewer, uint64_t held, uint64_t prior) {
+  const uint64_t numbers[] = {held, prior};
+  for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+    struct moment *old = history_find(&viewer->stream->history, viewer->bases[i]);
+    struct moment *kept = history_find(&viewer->stream->history, numbers[i]);
+    if (old) old->holds--;
+    if (kept) kept->holds++;
+    viewer->bases[i] = numbers[i];
+  }
+}
+
+void plain_append(struct viewer *viewer, struct buffer *out) {
+  struct stream *stream = viewer->stream;
+  struct view *view = viewer->job.view;
+  struct moment *target = history_find(&stream->history, viewer->job.target);
+  if (view != viewer->view) record_write_view(out, view->range);
+
+  uint8_t holdings[VIEW_MAX_TILES];
+  for (size_t slot = 0; slot < view->slots; slot++) {
+    const struct encoding *encoding = encoding_for(viewer, target, slot, true);
+    bool was_known = holding_of(viewer, held_slot(viewer, slot)) != HOLDS_PREDICTED;
+    if (encoding->unchanged) {
+      holdings[slot] = was_known ? HOLDS_TILE : HOLDS_PREDICTED;
+    } else {
+      holdings[slot] = was_known ? HOLDS_PRIOR_TOO : HOLDS_TILE;
+      record_write_tile(out, slot, encoding->base, encoding->data, encoding->size);
+    }
+  }
+
+  if (view != viewer->view) {
+    view_release(&stream->views, viewer->view);
+    viewer->view = view;
+    viewer->next = NULL;
+    viewer->holdings = reallocate(viewer->holdings, view->slots, 1);
+  }
+  memcpy(viewer->holdings, holdings, view->slots);
+  viewer->predicted = viewer->chain_broken = false;
+  plain_hold(viewer, target->number, viewer->bases[0]);
+  plain_cancel(viewer);
+}
