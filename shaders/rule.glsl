@@ -19,12 +19,13 @@ uint rule_live(Cells cells) {
   return live;
 }
 
+Row rule_sum(uint west, uint centre, uint east) {
+  return Row(west, centre, east, west ^ east ^ centre, (west & east) | ((west | east) & centre));
+}
+
 // Takes rule_live() of three words that lie side by side.
 Row rule_row(uint left, uint centre, uint right) {
-  uint west = (centre << 1) | (left >> 31);
-  uint east = (centre >> 1) | (right << 31);
-  uint sides = west ^ east;
-  return Row(west, centre, east, sides ^ centre, (sides & centre) | (west & east));
+  return rule_sum((centre << 1) | (left >> 31), centre, (centre >> 1) | (right << 31));
 }
 
 // The next states, given which cells the neighbourhood would have live.
@@ -48,7 +49,16 @@ Cells rule_age(Cells cells, uint lives) {
   return cells;
 }
 
-#ifndef RULE_LARGER_THAN_LIFE
+#ifdef RULE_LARGER_THAN_LIFE
+// RULE_RANGE, RULE_COUNT_BITS and one of RULE_SQUARE, RULE_DIAMOND and RULE_CIRCLE are defined too.
+// count[b] holds bit b of the number of live cells in each neighbourhood, the centre included.
+uint rule_counts_live(uint live, uint count[RULE_COUNT_BITS]);
+#else
+// The same row with live and dead exchanged, where `mask` is set.
+Row rule_inverted(Row row, uint mask) {
+  return Row(row.west ^ mask, row.centre ^ mask, row.east ^ mask, row.sum0 ^ mask, row.sum1 ^ mask);
+}
+
 // `odd` is all ones when leaving an odd generation and zero otherwise. Only B0 rules read it.
 uint rule_lives(Row above, Row here, Row below, uint odd);
 

@@ -57,6 +57,11 @@ static inline unsigned rule_planes(const struct rule *rule) {
   return 32 - (unsigned)__builtin_clz(rule->states - 1);
 }
 
+/* Whether an empty region stays empty. */
+static inline bool rule_keeps_empty(const struct rule *rule) {
+  return !rule->birth.size || rule->birth.spans[0].low > 0;
+}
+
 /* Larger than Life: how far the neighbourhood extends along a row or column that lies `offset`
  * cells from the centre, for offsets from -range to range. */
 int rule_reach(const struct rule *rule, int offset);

@@ -56,9 +56,12 @@ size_t shape_candidates(bool software, const struct rule *rule, struct grid grid
   return count;
 }
 
+/* llvmpipe silently ends an invocation's loops after 65,535 turns in all. */
 int64_t shape_tallest_column(const struct rule *rule) {
-  (void)rule;
-  return 2048;
+  if (!rule->larger_than_life || rule->shape == SHAPE_SQUARE) return 2048;
+  /* For each row, shaders/step_range.comp crosses range + 1 pairs of rows, five words a turn. */
+  int64_t range = rule->range, crossing = range < 32 ? 0 : 3 + range / 80;
+  return MIN(2048, 60000 / (2 + (range + 1) * (1 + 2 * crossing)));
 }
 
 static bool is_ragged(struct grid grid) {

@@ -1,0 +1,193 @@
+// Steps a Larger than Life rule by one generation. An invocation walks down a column WORDS wide.
+//
+// One cell to the right, a neighbourhood gains its right outline and loses its left one. That
+// difference, the slope, costs the same for a row of any length. Adding slopes up along the column,
+// from the count just left of it, gives every cell's count. A square's slope and first count carry
+// over from the row above; those of other shapes are made afresh from all of their rows.
+//
+// Numbers are bit-sliced, 32 to an array of words, in two's complement. Inner loops span whole
+// arrays, which makes compilers unroll them. DEAD_EDGES and RAGGED are as in step.comp.
+
+#pragma optionNV(unroll all)
+
+layout(std430, binding = 3) readonly buffer SourceWords { uint source_words[]; };
+layout(std430, binding = 1) writeonly buffer Target { uvec4 target_quads[]; };
+
+#define BITS RULE_COUNT_BITS
+#define SLOPE_BITS (findMSB(RULE_RANGE) + 3)
+// A span is the words that hold one outline of a row; with a short range, both outlines.
+#define NEAR (RULE_RANGE < 32)
+#define SPAN (WORDS + (NEAR ? 2 : 1))
+
+struct Number {
+  uint bits[BITS];
+};
+
+int first_word, last_word, strip_reciprocal;
+Number slopes[WORDS];
+int count_before;  // of the cell just left of the column
+
+// For a sum that fits in `width` bits.
+Number add(Number a, Number b, uint carry, int width) {
+  uint digit = 0u;
+  for (int i = 0; i < BITS; i++) {
+    if (i < width) {
+      digit = a.bits[i] ^ b.bits[i] ^ carry;
+      carry = (a.bits[i] & b.bits[i]) | ((a.bits[i] | b.bits[i]) & carry);
+    }
+    a.bits[i] = digit;
+  }
+  return a;
+}
+
+// Adds to each number the one `distance` cells to its left within the word.
+Number add_left(Number number, int distance) {
+  Number left;
+  for (int i = 0; i < BITS; i++) left.bits[i] = number.bits[i] << distance;
+  return add(number, left, 0u, SLOPE_BITS + 1 + findMSB(distance));
+}
+
+// The live cells of a stored word, with word numbers running on round a torus.
+uint load_word(int word, int row) {
+  int wrapped = word + (word < 0 ? last_word + 1 : word > last_word ? -1 - last_word : 0);
+  wrapped = clamp(wrapped, 0, last_word);
+  // As column_address(), without its slow division. Strips are a multiple of 16 words wide.
+  int strip = ((wrapped >> 4) * strip_reciprocal) >> 16;
+  int address = strip * (strip_stride - strip_words) + wrapped + row;
+  Cells cells;
+  for (int p = 0; p < PLANES; p++) cells.plane[p] = source_words[address + p * strip_words];
+  return DEAD_EDGES == 1 && wrapped != word ? 0u : rule_live(cells);
+}
+
+// Cells more than the range outside the world may be wrong, but no count depends on those.
+void load_span(int word, int y, out uint span[SPAN]) {
+  int row = row_offset(y);
+  uint stored[SPAN];
+  for (int i = 0; i < SPAN; i++) stored[i] = load_word(word + i, row);
+  span = stored;
+#if RAGGED
+  // Closes the gap that the last word's unused bits leave in the ring.
+  int gap = -world_width & 31;
+  uint before = load_word(word - 1, row), beyond = load_word(word + SPAN, row);
+  for (int i = 0; i < SPAN; i++) {
+    uint after = i + 1 < SPAN ? stored[(i + 1) % SPAN] : beyond;
+    uint from_left = (stored[i] << gap) | (before >> 1 >> (31 - gap));
+    uint from_right = (stored[i] >> (word + i > last_word ? gap : 0)) | (after << 1 << (31 - gap));
+    span[i] = word + i < 0 ? from_left : word + i < last_word ? stored[i] : from_right;
+    before = stored[i];
+  }
+#endif
+}
+
+// What one row of the neighbourhoods gives to the column.
+struct Slice {
+  uint gained[WORDS], lost[WORDS];
+  int count_before;
+};
+
+// The row's cells from `reach` left of each cell to `reach` right of it.
+Slice slice(int y, int reach, bool wanted) {
+  // A column begins on a word, so both outlines are equally far into theirs, from opposite ends.
+  int right_word = first_word + (reach >> 5), right_shift = reach & 31;
+  int left_word = first_word - 1 - (reach >> 5), left_shift = 31 - right_shift;
+  uint left[SPAN], right[SPAN];
+  Slice result;
+#if NEAR
+  load_span(first_word - 1, y, left);
+  for (int i = 0; i < SPAN; i++) right[i] = left[(i + 1) % SPAN];
+  result.count_before = bitCount(left[0]);
+#else
+  result.count_before = 0;
+  for (int word = left_word;; word = min(word + SPAN, right_word)) {
+    load_span(word, y, right);
+    if (word == right_word) break;
+    for (int i = 0; i < SPAN; i++) {
+      left[i] = word == left_word ? right[i] : left[i];
+      result.count_before += word + i < right_word ? bitCount(right[i]) : 0;
+    }
+  }
+#endif
+  result.count_before += bitCount(right[0] & ((1u << right_shift) - 1u));
+  result.count_before -= bitCount(left[0] & ((1u << left_shift) - 1u));
+
+  uint mask = wanted && (DEAD_EDGES == 0 || uint(y) < uint(world_height)) ? ~0u : 0u;
+  result.count_before &= int(mask);
+  for (int w = 0; w < WORDS; w++) {
+    result.gained[w] = funnel(right[w], right[w + 1], right_shift) & mask;
+    result.lost[w] = funnel(left[w], left[w + 1], left_shift) & mask;
+  }
+  return result;
+}
+
+// Adds `a` to the neighbourhoods, and adds or removes `b`.
+void add_slices(Slice a, Slice b, bool removing) {
+  count_before += a.count_before + (removing ? -b.count_before : b.count_before);
+  for (int w = 0; w < WORDS; w++) {
+    uint gained = removing ? b.lost[w] : b.gained[w], lost = removing ? b.gained[w] : b.lost[w];
+    // Subtracting a bit is adding its complement less one, so this is four bits less two.
+    Row sum = rule_sum(a.gained[w], gained, ~a.lost[w]);
+    Number change;
+    for (int i = 0; i < BITS; i++) change.bits[i] = i == 0 ? sum.sum0 : ~sum.sum1;
+    slopes[w] = add(slopes[w], change, ~lost, SLOPE_BITS);
+  }
+}
+
+// As rule_reach() in C.
+int reach_at(int offset) {
+#if defined(RULE_SQUARE)
+  return RULE_RANGE;
+#elif defined(RULE_DIAMOND)
+  return RULE_RANGE - offset;
+#else
+  // A device's root is not exact, so integers have the last word.
+  int square = RULE_RANGE * (RULE_RANGE + 1) - offset * offset;
+  int root = int(sqrt(float(square)) + 0.5);
+  return root * root > square ? root - 1 : root;
+#endif
+}
+
+void store_row(int column, int y) {
+  uvec4 quads[PLANES];
+  for (int p = 0; p < PLANES; p++) quads[p] = source_quads[quad_index(column, y, p)];
+  Number before;
+  for (int i = 0; i < BITS; i++) before.bits[i] = uint(count_before << (31 - i) >> 31);
+  for (int w = 0; w < WORDS; w++) {
+    Number rise = add_left(add_left(add_left(add_left(add_left(slopes[w], 1), 2), 4), 8), 16);
+    Number count = add(before, rise, 0u, BITS);
+    for (int i = 0; i < BITS; i++) before.bits[i] = uint(int(count.bits[i]) >> 31);
+
+    Cells cells;
+    for (int p = 0; p < PLANES; p++) cells.plane[p] = quads[p][w];
+    cells = rule_age(cells, rule_counts_live(rule_live(cells), count.bits));
+    uint inside = cells_before((first_word + w) * 32, world_width);
+    for (int p = 0; p < PLANES; p++) quads[p][w] = cells.plane[p] & inside;
+  }
+  for (int p = 0; p < PLANES; p++) target_quads[quad_index(column, y, p)] = quads[p];
+}
+
+void main() {
+  if (invocation_index() >= invocations) return;
+  Column column = columns[first_column + invocation_index()];
+  first_word = column.word;
+  last_word = (world_width - 1) >> 5;
+  strip_reciprocal = (1 << 16) / (strip_words >> 4) + 1;
+  int address = column_address(first_word);
+
+  for (int y = column.top; y < column.top + column.rows; y++) {
+#ifdef RULE_SQUARE
+    bool sliding = y > column.top;
+#else
+    const bool sliding = false;
+#endif
+    count_before = sliding ? count_before : 0;
+    for (int w = 0; w < WORDS; w++)
+      for (int i = 0; i < BITS; i++) slopes[w].bits[i] = sliding ? slopes[w].bits[i] : 0u;
+    int offset = sliding ? RULE_RANGE : 0;
+    do {
+      int reach = reach_at(offset);
+      add_slices(slice(y + offset, reach, true), slice(y - offset - int(sliding), reach, offset > 0),
+                 sliding);
+    } while (++offset <= RULE_RANGE);
+    store_row(address, y);
+  }
+}
