@@ -9,11 +9,10 @@
 #define LAG_PERIOD (1500 * MILLISECOND)
 #define SLOW_FRAME (450 * MILLISECOND)
 #define SLOW_TIME SECOND
-#define FIRST_PATIENCE (4 * SECOND)
+/* A failed retry stalls the picture, but small frames cannot prove that a distant link is wide. */
+#define PATIENCE_WITH_HOPE (4 * SECOND)
+#define PATIENCE_WITHOUT (60 * SECOND)
 #define MAX_DOUBLINGS 4U
-/* Coarse frames can fill a link on which predicted ones would fit, so strain only delays a retry.
- */
-#define STRAINED_PATIENCE 15
 
 bool fallback_judge_lag(struct fallback *fallback, int64_t lag, int64_t now) {
   fallback->slow_frames = 0;
@@ -49,12 +48,10 @@ bool fallback_judge_cost(struct fallback *fallback, int64_t cost, int64_t now) {
   return true;
 }
 
-bool fallback_retry(struct fallback *fallback, int64_t now) {
+bool fallback_retry(struct fallback *fallback, int64_t full_cost, int64_t now) {
   if (!fallback->plain_only && !fallback->coarser) return false;
-  int64_t patience = FIRST_PATIENCE << MIN(fallback->retries, MAX_DOUBLINGS);
-  if (now - MAX(fallback->since, fallback->strained_at) < patience &&
-      now - fallback->since < patience * STRAINED_PATIENCE)
-    return false;
+  int64_t patience = full_cost < SLOW_FRAME / 2 ? PATIENCE_WITH_HOPE : PATIENCE_WITHOUT;
+  if (now - fallback->since < patience << MIN(fallback->retries, MAX_DOUBLINGS)) return false;
   *fallback = (struct fallback){.retries = fallback->retries + 1};
   return true;
 }

@@ -13,8 +13,8 @@ struct fallback {
 
   unsigned slow_frames, retries;
   int64_t slow_time;
-  int64_t lag, lag_at;        /* of predicted frames, when last compared */
-  int64_t since, strained_at; /* the last step down; the last time that a frame had to wait */
+  int64_t lag, lag_at; /* of predicted frames, when last compared */
+  int64_t since;       /* the last step down */
 };
 
 /* Each returns true if it changed what is given up. */
@@ -23,7 +23,7 @@ struct fallback {
 bool fallback_judge_lag(struct fallback *fallback, int64_t lag, int64_t now);
 /* Before a plain frame, if the one before was plain too and took `cost` to deliver. */
 bool fallback_judge_cost(struct fallback *fallback, int64_t cost, int64_t now);
-/* Tries the full picture again, ever more rarely. */
-bool fallback_retry(struct fallback *fallback, int64_t now);
+/* Tries the full picture again, ever more rarely. A frame of it would now take `full_cost`. */
+bool fallback_retry(struct fallback *fallback, int64_t full_cost, int64_t now);
 
 #endif

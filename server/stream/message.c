@@ -163,5 +163,6 @@ size_t message_compose(struct viewer *viewer, int64_t now) {
   if (ask) record_write_ask(out, ask);
   viewer->audience = stream->audience;
   viewer->sent_at = now;
+  viewer->waited = false;
   return out->size - STREAM_HEADROOM;
 }

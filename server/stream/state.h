@@ -36,6 +36,7 @@ struct viewer {
   TAILQ_ENTRY(viewer) everyone, waiting, encoding;
   bool is_waiting, is_encoding;
   bool blocked; /* until its next ack */
+  bool waited;  /* for its link or budget, since its last message */
   bool told;    /* ready() was called, and the message has not been collected */
 
   /* What it asked for. */
@@ -58,6 +59,7 @@ struct viewer {
   int64_t check_round, sent_at;
   uint32_t audience;
   size_t plain_bytes; /* of the last frame, if that was plain */
+  size_t full_bytes;  /* of the last plain frame at the level asked for */
 
   struct job job;
   struct flow flow;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/metric.h"
 #include "server/stream/state.h"
 
 #define ROUND_TIME_PER_VIEWER 5000 /* nanoseconds */
@@ -190,10 +191,6 @@ void stream_metrics(struct stream *stream, struct buffer *out) {
       {"stream_history_bytes", "Memory for recent cells and strips.",
        (double)(stream->history.cell_bytes + stream->history.trace_bytes)},
   };
-  for (size_t i = 0; i < COUNT_OF(metrics); i++) {
-    const char *name = metrics[i].name;
-    buffer_printf(out, "# HELP glidercast_%s %s\n# TYPE glidercast_%s %s\nglidercast_%s %.15g\n",
-                  name, metrics[i].help, name, strstr(name, "_total") ? "counter" : "gauge", name,
-                  metrics[i].value);
-  }
+  for (size_t i = 0; i < COUNT_OF(metrics); i++)
+    metric(out, metrics[i].name, metrics[i].help, metrics[i].value);
 }

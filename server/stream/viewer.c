@@ -162,7 +162,7 @@ static bool has_room(struct viewer *viewer, int64_t now) {
   int64_t opens = flow_opens_at(&viewer->flow, now);
   viewer->blocked = opens == INT64_MAX;
   if (opens <= now) return true;
-  viewer->fallback.strained_at = now;
+  viewer->waited = true;
   stream_schedule(viewer->stream, opens);
   return false;
 }
@@ -212,17 +212,18 @@ static void judge(struct viewer *viewer, bool predictable, int64_t now) {
   struct fallback *fallback = &viewer->fallback;
   size_t bytes = viewer->plain_bytes;
   viewer->plain_bytes = 0;
+  if (bytes && !fallback->coarser) viewer->full_bytes = bytes;
   if (status_rests(&newest->status)) return;
   bool worse = false;
   if (predictable) {
     int64_t lag = newest->arrived - history_find(&stream->history, viewer->moment + 1)->arrived;
     worse = fallback_judge_lag(fallback, lag, now);
   } else if (bytes) {
-    bool waited = bytes > SMALL_FRAME && fallback->strained_at > viewer->sent_at;
+    bool waited = bytes > SMALL_FRAME && viewer->waited;
     worse = fallback_judge_cost(fallback, waited ? flow_time_for(&viewer->flow, bytes) : 0, now);
   }
   stream->counts.fallbacks += worse;
-  if (worse || fallback_retry(fallback, now)) {
+  if (worse || fallback_retry(fallback, flow_time_for(&viewer->flow, viewer->full_bytes), now)) {
     viewer->unresolved = true;
     resolve(viewer, now);
   }
