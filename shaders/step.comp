@@ -94,14 +94,18 @@ void load_ring(int offset) {
   interleave();
 }
 
-void store_ring(int offset) {
+void store_ring(int offset, bool wanted) {
   deinterleave();
+  // min() changes nothing. It stops llvmpipe from moving the logic before it into the store,
+  // where it would run once for each lane.
+  uint all_ones = uint(-sign(world_width));
   uvec4 quads[WORDS / 4];
   for (int w = 0; w < RING; w++) {
-    uint inside = RAGGED == 1 ? cells_before((first_word + w) * 32, world_width) : ~0u;
-    if (w < WORDS) quads[w % WORDS / 4][w % 4] = ring[w] & inside;
+    uint kept = RAGGED == 1 ? cells_before((first_word + w) * 32, world_width) : ~0u;
+    if (w < WORDS) quads[w % WORDS / 4][w % 4] = min(ring[w] & kept, all_ones);
   }
-  for (int q = 0; q < WORDS / 4; q++) target_quads[((quad_column + offset) >> 2) + q] = quads[q];
+  if (wanted)
+    for (int q = 0; q < WORDS / 4; q++) target_quads[((quad_column + offset) >> 2) + q] = quads[q];
 }
 
 // `cells` moved one bit along, with the gap filled from the word beside it.
@@ -197,8 +201,7 @@ void main() {
       for (int p = 0; p < PLANES; p++) {
         int finished = y + r - DEPTH;
         for (int c = 0; c < RING; c++) ring[word_of_cell(c)] = rows[r][c].plane[p];
-        if (finished >= column.top && finished < end)
-          store_ring(row_offset(finished) + p * strip_words);
+        store_ring(row_offset(finished) + p * strip_words, finished >= column.top && finished < end);
       }
     y += ROWS;
   } while (y < end + DEPTH);
