@@ -12,7 +12,7 @@
 // Cells are added up vertically first, so the rule is given transposed. Deep passes interleave the
 // words (cell c goes to word c % WORDS), so that neighbours lie in the next word, with no shifts.
 //
-// DEAD_EDGES and RAGGED (a torus whose width is no multiple of the column's) are 0 or 1.
+// SOFTWARE, DEAD_EDGES and RAGGED (a torus whose width is no multiple of the column's) are 0 or 1.
 
 #pragma optionNV(unroll all)
 
@@ -74,6 +74,24 @@ void set_halo(uint left, uint right) {
   ring[WORDS] = HALO == 2 ? right : (right & 0xffffu) | (left & 0xffff0000u);
 }
 
+#if SOFTWARE
+int beside_strip;
+uint all_ones;  // which the compiler cannot know
+
+// llvmpipe loads lane by lane, and would wait out each miss on the neighbouring strips in turn.
+// Here the lanes ask for all of those at once.
+void prefetch(int y) {
+  int lane = int(gl_LocalInvocationIndex);
+  all_ones = uint(-sign(world_width)) | source_words[beside_strip + row_offset(y + (lane >> 1) % ROWS)];
+}
+
+// Stops llvmpipe from moving logic into a store, where it would run once for each lane.
+uint settled(uint cells) { return min(cells, all_ones); }
+#else
+void prefetch(int y) {}
+uint settled(uint cells) { return cells; }
+#endif
+
 void load_ring(int offset) {
   uvec4 quads[WORDS / 4];
   for (int q = 0; q < WORDS / 4; q++) quads[q] = source_quads[((quad_column + offset) >> 2) + q];
@@ -96,13 +114,10 @@ void load_ring(int offset) {
 
 void store_ring(int offset, bool wanted) {
   deinterleave();
-  // min() changes nothing. It stops llvmpipe from moving the logic before it into the store,
-  // where it would run once for each lane.
-  uint all_ones = uint(-sign(world_width));
   uvec4 quads[WORDS / 4];
   for (int w = 0; w < RING; w++) {
     uint kept = RAGGED == 1 ? cells_before((first_word + w) * 32, world_width) : ~0u;
-    if (w < WORDS) quads[w % WORDS / 4][w % 4] = min(ring[w] & kept, all_ones);
+    if (w < WORDS) quads[w % WORDS / 4][w % 4] = settled(ring[w] & kept);
   }
   if (wanted)
     for (int q = 0; q < WORDS / 4; q++) target_quads[((quad_column + offset) >> 2) + q] = quads[q];
@@ -169,6 +184,10 @@ void locate(Column column) {
   left_column = column_address(first_word == 0 ? last_word : first_word - 1);
   right_column = column_address(first_word + WORDS > last_word ? 0 : first_word + WORDS);
   wrap_column = column_address(first_word == 0 ? max(last_word - 1, 0) : 0);
+#if SOFTWARE
+  int beside = first_word / strip_words * strip_words + ((gl_LocalInvocationIndex & 1u) == 0u ? -1 : strip_words);
+  beside_strip = column_address(beside < 0 ? last_word : beside > last_word ? 0 : beside);
+#endif
 
   for (int w = 0; w < RING; w++) ring[w] = cells_before((first_word + w) * 32, world_width);
   set_halo(first_word == 0 ? 0u : ~0u, ring[WORDS]);
@@ -190,6 +209,7 @@ void main() {
 
   int y = column.top - DEPTH, end = column.top + column.rows;
   do {
+    prefetch(y);
     for (int r = 0; r < ROWS; r++)
       for (int p = 0; p < PLANES; p++) {
         load_ring(row_offset(y + r) + p * strip_words);

@@ -28,9 +28,8 @@ bool gpu_open(struct gpu *gpu, const char *choice, struct error *error) {
   *gpu = (struct gpu){0};
   if (!display_open(&gpu->display, choice, error)) return false;
   bool software = gpu->display.info.software;
-  /* llvmpipe runs a group on one core, at most 16 invocations at a time. */
-  gpu->group_size = software ? 16 : 64;
-  gpu->lanes = software ? 16 * software_cores() : 32768;
+  gpu->group_size = software ? SOFTWARE_GROUP_SIZE : 64;
+  gpu->lanes = software ? SOFTWARE_GROUP_SIZE * software_cores() : 32768;
   GLint64 limit = 0;
   glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &limit);
   /* Shaders compute byte offsets in signed 32 bits. */

@@ -10,6 +10,9 @@
 #include "common/buffer.h"
 #include "server/gpu/display.h"
 
+/* llvmpipe runs a group on one core, at most 16 invocations at a time. GPUs get larger groups. */
+#define SOFTWARE_GROUP_SIZE 16
+
 struct program {
   GLuint id; /* 0 if it did not compile */
   unsigned group_size;

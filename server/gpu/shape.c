@@ -90,8 +90,9 @@ struct program shape_compile(struct shape shape, const struct rule *rule, struct
   struct buffer prelude = {0};
   buffer_printf(&prelude,
                 "#define WORDS %u\n#define DEPTH %u\n#define ROWS %u\n"
-                "#define DEAD_EDGES %d\n#define RAGGED %d\n",
-                shape.words, shape.depth, shape.rows, grid.edges == EDGES_DEAD, is_ragged(grid));
+                "#define SOFTWARE %d\n#define DEAD_EDGES %d\n#define RAGGED %d\n",
+                shape.words, shape.depth, shape.rows, shape.group_size == SOFTWARE_GROUP_SIZE,
+                grid.edges == EDGES_DEAD, is_ragged(grid));
   struct rule turned = transposed(rule);
   rule_glsl(&turned, &prelude);
   struct program program = program_compile(
