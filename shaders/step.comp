@@ -132,48 +132,42 @@ Row shifted(Row low, Row high, int shift) {
 
 uint row_inside(int y) { return DEAD_EDGES == 1 && uint(y) >= uint(world_height) ? 0u : ~0u; }
 
-// Indexed by position along the ring, not by word.
-Cells rows[ROWS][RING];
+// These are indexed by position along the ring, not by word.
 uint inside[RING];
-Row sums[RING][ROWS];
+Cells row[RING];  // on its way through a stage
+Row sums[RING];
 
 struct Stage {
   uint older[RING];  // rule_live() of the row before `newer`
   Cells newer[RING];
 };
 
-Row sum_of(uint a, uint b, uint c) { return Row(a, b, c, a ^ c ^ b, (a & c) | ((a | c) & b)); }
-
-// Adds up position c of the incoming rows, and leaves in `rows` the cells that the sums centre on.
+// Takes in position c of `row`, and leaves there the cells above it, which the sums centre on.
 void add_up(inout Stage stage, int c) {
-  for (int r = 0; r < ROWS; r++) {
-    Cells incoming = rows[r][c];
-    uint middle = rule_live(stage.newer[c]);
-    sums[c][r] = sum_of(stage.older[c], middle, rule_live(incoming));
-    rows[r][c] = stage.newer[c];
-    stage.older[c] = middle;
-    stage.newer[c] = incoming;
-  }
+  Cells incoming = row[c];
+  uint middle = rule_live(stage.newer[c]);
+  sums[c] = rule_sum(stage.older[c], middle, rule_live(incoming));
+  row[c] = stage.newer[c];
+  stage.older[c] = middle;
+  stage.newer[c] = incoming;
 }
 
-// Replaces `rows` with the next generation of the rows that start at y, one above them.
-void step_stage(inout Stage stage, int y, uint odd) {
+// Replaces `row` with the next generation of row y, the one above it.
+void step_row(inout Stage stage, int y, uint odd) {
   add_up(stage, WORDS - 1);
   add_up(stage, WORDS);
   if (HALO == 2) add_up(stage, RING - 1);
   add_up(stage, 0);
   for (int c = 0; c < RING; c++) {
-    if (c + 2 < WORDS) add_up(stage, (c + 1) % RING);
     int before = (c + RING - 1) % RING, after = (c + 1) % RING;
+    if (c + 2 < WORDS) add_up(stage, after);
     // The interleaved words act as one long word, whose ends are its first and last positions.
     bool in_group = INTERLEAVED && c < WORDS;
     int first = in_group ? 0 : c, last = in_group ? WORDS - 1 : c;
-    for (int r = 0; r < ROWS; r++) {
-      Row west = c == first ? shifted(sums[before][r], sums[last][r], 31) : sums[before][r];
-      Row east = c == last ? shifted(sums[first][r], sums[after][r], 1) : sums[after][r];
-      rows[r][c] = rule_next(rows[r][c], west, sums[c][r], east, odd);
-      for (int p = 0; p < PLANES; p++) rows[r][c].plane[p] &= inside[c] & row_inside(y + r);
-    }
+    Row west = c == first ? shifted(sums[before], sums[last], 31) : sums[before];
+    Row east = c == last ? shifted(sums[first], sums[after], 1) : sums[after];
+    row[c] = rule_next(row[c], west, sums[c], east, odd);
+    for (int p = 0; p < PLANES; p++) row[c].plane[p] &= inside[c] & row_inside(y);
   }
 }
 
@@ -210,13 +204,22 @@ void main() {
   int y = column.top - DEPTH, end = column.top + column.rows;
   do {
     prefetch(y);
+    Cells rows[ROWS][RING];
     for (int r = 0; r < ROWS; r++)
       for (int p = 0; p < PLANES; p++) {
         load_ring(row_offset(y + r) + p * strip_words);
         for (int c = 0; c < RING; c++)
           rows[r][c].plane[p] = ring[word_of_cell(c)] & inside[c] & row_inside(y + r);
       }
-    for (int g = 0; g < DEPTH; g++) step_stage(stages[g], y - g - 1, uint(odd_generation ^ -(g & 1)));
+    for (int g = 0; g < DEPTH; g++) {
+      Stage stage = stages[g];
+      for (int r = 0; r < ROWS; r++) {
+        row = rows[r];
+        step_row(stage, y + r - g - 1, uint(odd_generation ^ -(g & 1)));
+        rows[r] = row;
+      }
+      stages[g] = stage;
+    }
     for (int r = 0; r < ROWS; r++)
       for (int p = 0; p < PLANES; p++) {
         int finished = y + r - DEPTH;

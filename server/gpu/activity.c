@@ -109,7 +109,7 @@ void activity_update(struct activity *activity, struct gpu *gpu, const struct fi
   bool alternates = depth % 2 && memcmp(rule->table[0], rule->table[1], sizeof rule->table[0]) != 0;
   bool repeats = activity->last_depth == depth && !alternates;
   if (repeats && has_run_out(activity, travel)) adapt_reach(activity);
-  if (repeats || !rule->larger_than_life)
+  if (repeats || rule_keeps_empty(rule))
     survey(activity, gpu, field, repeats ? SURVEY_CHANGED : SURVEY_ALIVE_IN_EITHER, travel);
   else
     activity_wake_all(activity, field);

@@ -16,9 +16,51 @@ struct kernel_job {
   struct kernel kernel;
 };
 
+/* llvmpipe silently ends a shader's loops after 65,535 turns in all. A driver that leaves the inner
+ * loops rolled would get there, and step only the top of each column. So try the tallest. */
+static bool reaches_the_bottom(const struct kernel *kernel, const struct rule *rule) {
+  const uint32_t unwritten = 0x5a5a5a5a;
+  struct column column = {.rows = (int32_t)shape_tallest_column(rule)};
+  struct band band = {.end = column.rows};
+  struct field field = {.grid = {INT64_C(32) * WIDEST_COLUMN_WORDS, column.rows, EDGES_TORUS},
+                        .planes = rule_planes(rule),
+                        .strips = 1,
+                        .strip_words = WIDEST_COLUMN_WORDS,
+                        .apron = INT64_C(2) * MAX(MAX_DEPTH, rule->range),
+                        .band_rows = column.rows,
+                        .bands = &band};
+  size_t row_words = (size_t)field.strip_words * field.planes;
+  size_t last_row = (size_t)(field.apron + column.rows - 1) * row_words;
+  size_t bytes = (last_row + (size_t)(field.apron + 1) * row_words) * sizeof(uint32_t);
+  uint32_t *words = allocate(bytes, 1);
+  struct scratch source = {0}, target = {0}, list = {0}, readback = {0};
+  scratch_upload(&source, words, bytes);
+  words[last_row] = unwritten;
+  scratch_upload(&target, words, bytes);
+  scratch_upload(&list, &column, sizeof column);
+  band.generations[0] = source.id;
+  band.generations[1] = target.id;
+  field_walk(&field, kernel->program, &column, list.id, 0, 1, 0);
+  readback_start(&readback, target.id, bytes);
+  readback_finish(&readback, words, bytes);
+  bool reached = words[last_row] != unwritten;
+  free(words);
+  scratch_free(&source);
+  scratch_free(&target);
+  scratch_free(&list);
+  scratch_free(&readback);
+  return reached;
+}
+
 struct kernel kernel_compile(struct shape shape, const struct rule *rule, struct grid grid,
                              struct error *error) {
-  return (struct kernel){.shape = shape, .program = shape_compile(shape, rule, grid, error)};
+  struct kernel kernel = {.shape = shape, .program = shape_compile(shape, rule, grid, error)};
+  if (kernel.program.id && !reaches_the_bottom(&kernel, rule)) {
+    fail(error, "the graphics driver cuts short the kernel for %s", rule->name);
+    glDeleteProgram(kernel.program.id);
+    kernel.program.id = 0;
+  }
+  return kernel;
 }
 
 void kernel_free(struct kernel *kernel, const struct gpu *gpu) {

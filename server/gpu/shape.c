@@ -25,10 +25,23 @@ struct shape shape_single(const struct gpu *gpu, const struct rule *rule) {
   return (struct shape){wide ? 8 : 4, 1, 1, gpu->group_size};
 }
 
+/* Transposed, because shaders/step.comp hands the rule columns where it expects rows. */
+static void append_rule(const struct rule *rule, bool software, struct buffer *out) {
+  struct rule turned = *rule;
+  for (unsigned cells = 0; cells < 512; cells++) {
+    unsigned mirrored = 0;
+    for (unsigned bit = 0; bit < 9; bit++)
+      mirrored |= (cells >> bit & 1) << (bit % 3 * 3 + bit / 3);
+    for (int parity = 0; parity < 2; parity++)
+      turned.table[parity][mirrored] = rule->table[parity][cells];
+  }
+  (software ? rule_glsl : rule_glsl_for_gpu)(&turned, out);
+}
+
 /* Roughly, the operations on each word in each generation. */
 static size_t rule_operations(const struct rule *rule) {
   struct buffer glsl = {0};
-  rule_glsl(rule, &glsl);
+  append_rule(rule, true, &glsl);
   const char *circuit = (const char *)glsl.data;
   for (const char *next; (next = strstr(circuit + 1, "uint rule_lives("));) circuit = next;
   size_t operations = 12 * (size_t)rule_planes(rule);
@@ -45,7 +58,7 @@ size_t shape_candidates(bool software, const struct rule *rule, struct grid grid
   if (rule->larger_than_life || is_narrow(grid)) return 0;
   const struct shape *shapes = software ? software_shapes : hardware_shapes;
   size_t shape_count = software ? COUNT_OF(software_shapes) : COUNT_OF(hardware_shapes);
-  size_t operations = rule_operations(rule), count = 0;
+  size_t operations = software ? rule_operations(rule) : 0, count = 0;
   for (size_t i = 0; i < shape_count; i++) {
     size_t stages = (size_t)(shapes[i].words + 1) * shapes[i].depth;
     bool fits = software ? stages * shapes[i].rows * operations <=
@@ -72,29 +85,16 @@ bool shape_serves_both(struct grid a, struct grid b) {
   return a.edges == b.edges && is_ragged(a) == is_ragged(b) && is_narrow(a) == is_narrow(b);
 }
 
-/* shaders/step.comp hands the rule columns where it expects rows. */
-static struct rule transposed(const struct rule *rule) {
-  struct rule turned = *rule;
-  for (unsigned cells = 0; cells < 512; cells++) {
-    unsigned mirrored = 0;
-    for (unsigned bit = 0; bit < 9; bit++)
-      mirrored |= (cells >> bit & 1) << (bit % 3 * 3 + bit / 3);
-    for (int parity = 0; parity < 2; parity++)
-      turned.table[parity][mirrored] = rule->table[parity][cells];
-  }
-  return turned;
-}
-
 struct program shape_compile(struct shape shape, const struct rule *rule, struct grid grid,
                              struct error *error) {
+  bool software = shape.group_size == SOFTWARE_GROUP_SIZE;
   struct buffer prelude = {0};
   buffer_printf(&prelude,
                 "#define WORDS %u\n#define DEPTH %u\n#define ROWS %u\n"
                 "#define SOFTWARE %d\n#define DEAD_EDGES %d\n#define RAGGED %d\n",
-                shape.words, shape.depth, shape.rows, shape.group_size == SOFTWARE_GROUP_SIZE,
-                grid.edges == EDGES_DEAD, is_ragged(grid));
-  struct rule turned = transposed(rule);
-  rule_glsl(&turned, &prelude);
+                shape.words, shape.depth, shape.rows, software, grid.edges == EDGES_DEAD,
+                is_ragged(grid));
+  append_rule(rule, software, &prelude);
   struct program program = program_compile(
       rule_planes(rule), shape.group_size, (const char *)prelude.data, "columns.glsl",
       rule->larger_than_life ? "step_range.comp" : "step.comp", error);
