@@ -38,7 +38,7 @@ void main() {
     }
     uint words[16 / SIDE];
     for (int w = 0; w < 16 / SIDE; w++) {
-      uint shades[8];
+      uint shades[8];  // an array, so that the loop is unrolled
       words[w] = 0u;
       for (int s = 0; s < 8; s++) {
         int x = (w * 8 + s) * SIDE;

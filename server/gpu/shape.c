@@ -10,9 +10,9 @@
 /* Loads and stores are slow on llvmpipe and its registers spill into a quick cache, so it gains
  * from great depth. Its compile time grows with the code, hence the limits on that. */
 static const struct shape software_shapes[] = {
-    {8, 16, 4, 16}, {16, 32, 4, 16}, {8, 8, 2, 16}, {8, 4, 2, 16}};
+    {8, 16, 4, 16}, {16, 16, 4, 16}, {8, 32, 4, 16}, {8, 8, 2, 16}, {8, 4, 2, 16}};
 #define SOFTWARE_FIRST_OPERATIONS 24000
-#define SOFTWARE_MOST_OPERATIONS 80000
+#define SOFTWARE_MOST_OPERATIONS 52000
 
 /* A GPU thread has 255 registers at best, and memory stops being the limit at a depth of five. */
 static const struct shape hardware_shapes[] = {{4, 8, 2, 64},  {8, 8, 2, 64}, {8, 8, 2, 128},
@@ -64,7 +64,9 @@ size_t shape_candidates(bool software, const struct rule *rule, struct grid grid
     bool fits = software ? stages * shapes[i].rows * operations <=
                                (count ? SOFTWARE_MOST_OPERATIONS : SOFTWARE_FIRST_OPERATIONS)
                          : stages * (1 + rule_planes(rule)) <= HARDWARE_REGISTERS;
-    if (fits) candidates[count++] = shapes[i];
+    /* On llvmpipe the shallow ones are only for rules too large for the first. */
+    if (fits && !(software && count && shapes[i].depth < candidates[0].depth))
+      candidates[count++] = shapes[i];
   }
   return count;
 }

@@ -64,7 +64,6 @@ static void begin_pass(struct stepper *stepper, uint64_t generation, uint64_t co
   stepper->pass = kernel;
   stepper->pass_generation = generation;
   stepper->pass_columns = 0;
-  stepper->pass_time = 0;
   stepper->interrupted = false;
 }
 
@@ -102,12 +101,12 @@ static bool continue_pass(struct stepper *stepper, struct batch *batch) {
   return batch->updates >= room || clock_now() - batch->started >= BATCH_TIME;
 }
 
-static unsigned end_pass(struct stepper *stepper, struct batch *batch) {
+static unsigned end_pass(struct stepper *stepper, struct batch *batch, uint64_t count) {
   struct kernel *kernel = stepper->pass;
-  if (is_busy(stepper)) {
-    if (tuner_is_timing(&stepper->tuner)) finish_batch(stepper, batch);
-    tuner_record(&stepper->tuner, stepper->gpu, kernel, stepper->pass_time);
-  }
+  if (tuner_is_timing(&stepper->tuner) || count == kernel->shape.depth)
+    finish_batch(stepper, batch);
+  tuner_record(&stepper->tuner, stepper->gpu, kernel, count, is_busy(stepper), stepper->pass_time);
+  stepper->pass_time = 0;
   stepper->field->current ^= 1;
   stepper->pass = NULL;
   activity_after_pass(&stepper->activity, &stepper->rule, kernel->shape.depth);
@@ -128,12 +127,13 @@ uint64_t stepper_advance(struct stepper *stepper, uint64_t generation, uint64_t 
     if (!stepper->pass) begin_pass(stepper, generation + done, count - done);
     if (!stepper->pass->plan.count) {
       /* With nothing awake, every further pass of this depth would leave the world as it is. */
-      unsigned depth = end_pass(stepper, &batch);
+      unsigned depth = end_pass(stepper, &batch, count - done);
       done += (count - done) / depth * depth;
       continue;
     }
     if (continue_pass(stepper, &batch)) finish_batch(stepper, &batch);
-    if (stepper->pass_columns == stepper->pass->plan.count) done += end_pass(stepper, &batch);
+    if (stepper->pass_columns == stepper->pass->plan.count)
+      done += end_pass(stepper, &batch, count - done);
     if (clock_now() - started >= budget) break;
   }
   finish_batch(stepper, &batch);

@@ -15,8 +15,8 @@ struct stepper {
   struct kernel *pass; /* the kernel whose pass is part done, or NULL */
   uint64_t pass_generation;
   size_t pass_columns; /* done so far */
-  int64_t pass_time;
-  bool interrupted; /* the last pass was thrown away */
+  int64_t pass_time;   /* of the batches that have finished since the last pass did */
+  bool interrupted;    /* the last pass was thrown away */
 };
 
 /* Takes `single`, which was compiled for the rule and the field's grid. */

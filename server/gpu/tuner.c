@@ -9,7 +9,9 @@
 #include "server/gpu/cache.h"
 
 #define TIMED_PASSES 8
-/* A world that has kept the device busy this long is worth seconds of compiling. */
+/* Compiling takes seconds, so it waits until a world has stepped this long: for the first deep
+ * kernel, and for the others. */
+#define FIRST_PATIENCE (150 * MILLISECOND)
 #define PATIENCE SECOND
 
 static uLong checksum(uLong sum, const void *bytes, size_t size) {
@@ -105,6 +107,7 @@ struct kernel *tuner_choose(struct tuner *tuner, const struct gpu *gpu, uint64_t
                             bool wait) {
   if (!tuner->count) return NULL;
   struct candidate *first = &tuner->candidates[0];
+  if (!wait && !first->tried && tuner->shallow_time < FIRST_PATIENCE) return NULL;
   struct candidate *wanted = busy ? &tuner->candidates[tuner->winner] : first;
   if (busy && tuner_is_timing(tuner)) wanted = least_timed(tuner);
   if (count >= first->kernel.shape.depth) request(tuner, gpu, first, wait);
@@ -133,8 +136,12 @@ static void decide(struct tuner *tuner, const struct gpu *gpu) {
 }
 
 void tuner_record(struct tuner *tuner, const struct gpu *gpu, const struct kernel *kernel,
-                  int64_t time) {
-  if (kernel->shape.depth == 1) return;
+                  uint64_t count, bool busy, int64_t time) {
+  if (kernel->shape.depth == 1) {
+    if (count >= tuner->candidates[0].kernel.shape.depth) tuner->shallow_time += time;
+    return;
+  }
+  if (!busy) return;
   tuner->busy_time += time;
   if (!tuner_is_timing(tuner)) return;
   struct candidate *candidate = least_timed(tuner);
