@@ -14,7 +14,7 @@ $(BUILD)/tests/fuzz/%_fuzz: $(BUILD)/tests/fuzz/%_fuzz.o $(BUILD)/libsupport.a $
 
 .PHONY: fuzz
 fuzz:
-	@server/packaging/setup.sh test
+	@server/packaging/setup.sh fuzz
 	@$(MAKE) --no-print-directory -s -j$$(nproc) CC=clang SANITIZE=fuzz BUILD=build/fuzz \
 	  $(FUZZ_TARGETS:%=build/fuzz/tests/fuzz/%_fuzz)
 	@$(MAKE) --no-print-directory -j1 $(FUZZ_TARGETS:%=run-fuzzer-%)
