@@ -2,8 +2,8 @@
 //
 // One cell to the right, a neighbourhood gains its right outline and loses its left one. That
 // difference, the slope, costs the same for a row of any length. Adding slopes up along the column,
-// from the count just left of it, gives every cell's count. A square's slope and first count carry
-// over from the row above; those of other shapes are made afresh from all of their rows.
+// from the count just left of it, gives every cell's count. A square's counts carry over from the
+// row above, with one row added and one removed; other shapes are counted afresh from all theirs.
 //
 // Numbers are bit-sliced, 32 to an array of words, in two's complement. Inner loops span whole
 // arrays, which makes compilers unroll them. DEAD_EDGES and RAGGED are as in step.comp.
@@ -14,18 +14,33 @@ layout(std430, binding = 3) readonly buffer SourceWords { uint source_words[]; }
 layout(std430, binding = 1) writeonly buffer Target { uvec4 target_quads[]; };
 
 #define BITS RULE_COUNT_BITS
+// Slopes are added up for every two rows of a square, and once for the whole of another shape.
+#ifdef RULE_SQUARE
+#define SQUARE true
+#define SLOPE_BITS 3
+#define SUM_BITS (findMSB(RULE_RANGE) + 4)
+#else
+#define SQUARE false
 #define SLOPE_BITS (findMSB(RULE_RANGE) + 3)
-// A span is the words that hold one outline of a row; with a short range, both outlines.
-#define NEAR (RULE_RANGE < 32)
-#define SPAN (WORDS + (NEAR ? 2 : 1))
+#define SUM_BITS BITS
+#endif
+// A span holds the words of a row that one outline crosses. If the range is short enough for that
+// to compile quickly, it holds both outlines: the column, with HALO words on each side.
+#define HALO (RULE_RANGE / 32 + 1)
+#define NEAR (HALO <= 4 && HALO * PLANES <= 8)
+#if NEAR
+#define SPAN (WORDS + 2 * HALO)
+#else
+#define SPAN (WORDS + 1)
+#endif
 
 struct Number {
   uint bits[BITS];
 };
 
-int first_word, last_word, strip_reciprocal;
-Number slopes[WORDS];
-int count_before;  // of the cell just left of the column
+int first_word, last_word, quad_column, strip_reciprocal;
+Number slopes[WORDS], counts[WORDS];
+int count_before;  // what the rows in `slopes` give to the cell just left of the column
 
 // For a sum that fits in `width` bits.
 Number add(Number a, Number b, uint carry, int width) {
@@ -44,7 +59,7 @@ Number add(Number a, Number b, uint carry, int width) {
 Number add_left(Number number, int distance) {
   Number left;
   for (int i = 0; i < BITS; i++) left.bits[i] = number.bits[i] << distance;
-  return add(number, left, 0u, SLOPE_BITS + 1 + findMSB(distance));
+  return add(number, left, 0u, min(SLOPE_BITS + 1 + findMSB(distance), SUM_BITS));
 }
 
 // The live cells of a stored word, with word numbers running on round a torus.
@@ -59,13 +74,26 @@ uint load_word(int word, int row) {
   return DEAD_EDGES == 1 && wrapped != word ? 0u : rule_live(cells);
 }
 
+void load_column(int y, out Cells cells[WORDS]) {
+  for (int p = 0; p < PLANES; p++) {
+    uvec4 quads[WORDS / 4];
+    for (int q = 0; q < WORDS / 4; q++) quads[q] = source_quads[quad_index(quad_column, y, p) + q];
+    for (int w = 0; w < WORDS; w++) cells[w].plane[p] = quads[w / 4][w % 4];
+  }
+}
+
 // Cells more than the range outside the world may be wrong, but no count depends on those.
 void load_span(int word, int y, out uint span[SPAN]) {
   int row = row_offset(y);
   uint stored[SPAN];
   for (int i = 0; i < SPAN; i++) stored[i] = load_word(word + i, row);
   span = stored;
-#if RAGGED
+#if NEAR && !RAGGED
+  // Quads load faster, and the compiler drops the loads that they replace.
+  Cells cells[WORDS];
+  load_column(y, cells);
+  for (int w = 0; w < WORDS; w++) span[HALO + w] = rule_live(cells[w]);
+#elif RAGGED
   // Closes the gap that the last word's unused bits leave in the ring.
   int gap = -world_width & 31;
   uint before = load_word(word - 1, row), beyond = load_word(word + SPAN, row);
@@ -88,16 +116,24 @@ struct Slice {
 // The row's cells from `reach` left of each cell to `reach` right of it.
 Slice slice(int y, int reach, bool wanted) {
   // A column begins on a word, so both outlines are equally far into theirs, from opposite ends.
-  int right_word = first_word + (reach >> 5), right_shift = reach & 31;
-  int left_word = first_word - 1 - (reach >> 5), left_shift = 31 - right_shift;
-  uint left[SPAN], right[SPAN];
+  int words = reach >> 5, right_shift = reach & 31, left_shift = 31 - right_shift;
+  uint left[WORDS + 1], right[WORDS + 1];
   Slice result;
-#if NEAR
-  load_span(first_word - 1, y, left);
-  for (int i = 0; i < SPAN; i++) right[i] = left[(i + 1) % SPAN];
-  result.count_before = bitCount(left[0]);
-#else
   result.count_before = 0;
+#if NEAR
+  uint span[SPAN];
+  load_span(first_word - HALO, y, span);
+  for (int out_by = 0; out_by < HALO; out_by++) {
+    bool within = out_by == 0 || out_by <= words;
+    for (int i = 0; i <= WORDS; i++) {
+      left[i] = within ? span[HALO - 1 - out_by + i] : left[i];
+      right[i] = within ? span[HALO + out_by + i] : right[i];
+    }
+    result.count_before += within ? bitCount(left[0]) : 0;
+    result.count_before += out_by < words ? bitCount(right[0]) : 0;
+  }
+#else
+  int left_word = first_word - 1 - words, right_word = first_word + words;
   for (int word = left_word;; word = min(word + SPAN, right_word)) {
     load_span(word, y, right);
     if (word == right_word) break;
@@ -146,23 +182,38 @@ int reach_at(int offset) {
 #endif
 }
 
-void store_row(int column, int y) {
-  uvec4 quads[PLANES];
-  for (int p = 0; p < PLANES; p++) quads[p] = source_quads[quad_index(column, y, p)];
+void clear(out Number numbers[WORDS]) {
+  for (int w = 0; w < WORDS; w++)
+    for (int i = 0; i < BITS; i++) numbers[w].bits[i] = 0u;
+}
+
+void add_slopes_to_counts() {
   Number before;
   for (int i = 0; i < BITS; i++) before.bits[i] = uint(count_before << (31 - i) >> 31);
   for (int w = 0; w < WORDS; w++) {
     Number rise = add_left(add_left(add_left(add_left(add_left(slopes[w], 1), 2), 4), 8), 16);
-    Number count = add(before, rise, 0u, BITS);
-    for (int i = 0; i < BITS; i++) before.bits[i] = uint(int(count.bits[i]) >> 31);
-
-    Cells cells;
-    for (int p = 0; p < PLANES; p++) cells.plane[p] = quads[p][w];
-    cells = rule_age(cells, rule_counts_live(rule_live(cells), count.bits));
-    uint inside = cells_before((first_word + w) * 32, world_width);
-    for (int p = 0; p < PLANES; p++) quads[p][w] = cells.plane[p] & inside;
+    Number sum = add(before, rise, 0u, SUM_BITS);
+    for (int i = 0; i < BITS; i++) before.bits[i] = uint(int(sum.bits[i]) >> 31);
+    counts[w] = add(counts[w], sum, 0u, BITS);
   }
-  for (int p = 0; p < PLANES; p++) target_quads[quad_index(column, y, p)] = quads[p];
+}
+
+void store_row(int y) {
+  Cells cells[WORDS];
+  load_column(y, cells);
+  for (int w = 0; w < WORDS; w++)
+    cells[w] = rule_age(cells[w], rule_counts_live(rule_live(cells[w]), counts[w].bits));
+  for (int p = 0; p < PLANES; p++) {
+    uvec4 quads[WORDS / 4];
+    for (int w = 0; w < WORDS; w++)
+      quads[w / 4][w % 4] = cells[w].plane[p] & cells_before((first_word + w) * 32, world_width);
+    for (int q = 0; q < WORDS / 4; q++) target_quads[quad_index(quad_column, y, p) + q] = quads[q];
+  }
+}
+
+void clear_slopes() {
+  clear(slopes);
+  count_before = 0;
 }
 
 void main() {
@@ -170,24 +221,26 @@ void main() {
   Column column = columns[first_column + invocation_index()];
   first_word = column.word;
   last_word = (world_width - 1) >> 5;
+  quad_column = column_address(first_word);
   strip_reciprocal = (1 << 16) / (strip_words >> 4) + 1;
-  int address = column_address(first_word);
 
-  for (int y = column.top; y < column.top + column.rows; y++) {
-#ifdef RULE_SQUARE
-    bool sliding = y > column.top;
-#else
-    const bool sliding = false;
-#endif
-    count_before = sliding ? count_before : 0;
-    for (int w = 0; w < WORDS; w++)
-      for (int i = 0; i < BITS; i++) slopes[w].bits[i] = sliding ? slopes[w].bits[i] : 0u;
+  clear(counts);
+  int y = column.top;
+  do {
+    bool sliding = SQUARE && y > column.top;
     int offset = sliding ? RULE_RANGE : 0;
+    if (!SQUARE) clear_slopes();
     do {
+      if (SQUARE) clear_slopes();
       int reach = reach_at(offset);
       add_slices(slice(y + offset, reach, true), slice(y - offset - int(sliding), reach, offset > 0),
                  sliding);
+      if (SQUARE) add_slopes_to_counts();
     } while (++offset <= RULE_RANGE);
-    store_row(address, y);
-  }
+    if (!SQUARE) {
+      clear(counts);
+      add_slopes_to_counts();
+    }
+    store_row(y);
+  } while (++y < column.top + column.rows);
 }
