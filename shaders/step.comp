@@ -26,6 +26,7 @@ uniform int odd_generation;  // 0 or -1
 
 int first_word;
 int quad_column, left_column, right_column, wrap_column;
+uint kept[RING];  // which cells of the column and its right halo lie within the world's width
 uint ring[RING];  // what the functions below work on: one plane of one row
 
 // Exchanges one bit of the cells' word number (`apart`) with one bit of their bit number (`shift`).
@@ -99,14 +100,13 @@ void load_ring(int offset) {
   for (int w = 0; w < RING; w++) ring[w] = w < WORDS ? quads[w % WORDS / 4][w % 4] : right;
 #if RAGGED
   // The row's first cells follow its last, wherever in the column or its right halo that is.
-  int last = (world_width >> 5) - first_word, spare = world_width & 31;
+  int spare = world_width & 31;
   uint extra = source_words[wrap_column + offset];
   uint start = first_word == 0 ? ring[0] : extra;
-  if (first_word == 0 && spare != 0) left = funnel(extra, left, spare);
-  if (first_word * 32 + WORDS * 32 >= world_width) ring[WORDS] = 0u;
-  uint low = start << spare, high = (start >> 1) >> (31 - spare);
-  for (int w = 0; w < RING; w++)
-    ring[w] |= (low & uint(-int(w == last))) | (high & uint(-int(w == last + 1)));
+  left = first_word == 0 && spare != 0 ? funnel(extra, left, spare) : left;
+  // Turned so that it lines up in both the words that it spans; beyond those it does no harm.
+  start = funnel(start, start, (32 - spare) & 31);
+  for (int w = 0; w < RING; w++) ring[w] = (ring[w] & kept[w]) | (start & ~kept[w]);
 #endif
   set_halo(left, ring[WORDS]);
   interleave();
@@ -116,8 +116,7 @@ void store_ring(int offset, bool wanted) {
   deinterleave();
   uvec4 quads[WORDS / 4];
   for (int w = 0; w < RING; w++) {
-    uint kept = RAGGED == 1 ? cells_before((first_word + w) * 32, world_width) : ~0u;
-    if (w < WORDS) quads[w % WORDS / 4][w % 4] = settled(ring[w] & kept);
+    if (w < WORDS) quads[w % WORDS / 4][w % 4] = settled(RAGGED == 1 ? ring[w] & kept[w] : ring[w]);
   }
   if (wanted)
     for (int q = 0; q < WORDS / 4; q++) target_quads[((quad_column + offset) >> 2) + q] = quads[q];
@@ -183,7 +182,8 @@ void locate(Column column) {
   beside_strip = column_address(beside < 0 ? last_word : beside > last_word ? 0 : beside);
 #endif
 
-  for (int w = 0; w < RING; w++) ring[w] = cells_before((first_word + w) * 32, world_width);
+  for (int w = 0; w < RING; w++) kept[w] = cells_before((first_word + w) * 32, world_width);
+  ring = kept;
   set_halo(first_word == 0 ? 0u : ~0u, ring[WORDS]);
   interleave();
   for (int c = 0; c < RING; c++) inside[c] = DEAD_EDGES == 1 ? ring[word_of_cell(c)] : ~0u;
