@@ -6,6 +6,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "common/buffer.h"
 #include "common/error.h"
 
 struct command;
@@ -14,6 +15,11 @@ struct command;
 struct command *command_parse(json_t *object, size_t max_pattern_bytes, struct error *error);
 /* Replaces the world with a pattern file. */
 struct command *command_from_file(const uint8_t *bytes, size_t size, struct error *error);
+/* The first command of a world: command-line options as an object, such as
+ * {"width":64,"rule":"Life"}, and a pattern file, or NULL for a soup. Messages spell the fields as
+ * options. */
+struct command *command_from_options(json_t *options, const struct buffer *file,
+                                     struct error *error);
 /* Accepts NULL. */
 void command_free(struct command *command);
 

@@ -45,6 +45,8 @@ struct snapshot *snapshot_create(const struct world_status *status, const struct
 struct snapshot *snapshot_retain(struct snapshot *snapshot);
 /* Accepts NULL. */
 void snapshot_release(struct snapshot *snapshot);
+/* The order of `tiles`, for qsort(). */
+int snapshot_compare_tiles(const void *a, const void *b);
 /* NULL if the snapshot lacks the tile. */
 const uint8_t *snapshot_tile(const struct snapshot *snapshot, struct tile_id tile);
 

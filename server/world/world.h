@@ -1,6 +1,6 @@
 /* The running world: a thread that steps it, applies commands in order, and publishes snapshots.
  *
- * Threads: any thread may call these, and none but world_stop() blocks. Callbacks come from the
+ * Threads: any thread may call these, and only starting and stopping block. Callbacks come from the
  * world's own threads, exactly once for each request, and must return quickly. */
 #ifndef GLIDERCAST_WORLD_H
 #define GLIDERCAST_WORLD_H
@@ -8,10 +8,34 @@
 #include <jansson.h>
 
 #include "common/buffer.h"
+#include "server/gpu/device.h"
 #include "server/world/command.h"
 #include "server/world/snapshot.h"
 
 struct world;
+
+struct world_options {
+  const char *device;       /* as engine_create() takes it */
+  const char *state_folder; /* NULL keeps history in memory only */
+  uint64_t history_bytes;
+  const struct command *start; /* from command_from_options() */
+  bool (*interrupted)(void);   /* polled while a long start can still be given up; may be NULL */
+};
+
+/* How a start went, for the banner. */
+struct world_start {
+  struct device_info device;
+  struct world_status status;
+  bool resumed;
+  bool from_soup;
+  uint64_t seed;
+  char kept_as[64]; /* the named checkpoint that holds the world before this one, or "" */
+};
+
+/* Resumes the saved world or begins a new one, and returns once it runs. The options are borrowed
+ * until world_stop(), `start` only until this returns. NULL, and why, on failure. */
+struct world *world_start(const struct world_options *options, struct world_start *report,
+                          struct error *error);
 
 struct world_listener {
   void *context;
@@ -41,7 +65,8 @@ void world_describe(struct world *world, world_reply_fn *done, void *context);
 /* The reply is that of GET /api/history. */
 void world_history(struct world *world, world_reply_fn *done, void *context);
 
-/* The callee owns `fd`, a nameless file positioned at its start; or it is -1 and `error` says why. */
+/* The callee owns `fd`, a nameless file positioned at its start; or it is -1 and `error` says why.
+ */
 typedef void world_export_fn(void *context, int fd, uint64_t size, const char *error);
 /* One generation as RLE: exactly `area` (Golly coordinates), or with NULL all that lives. */
 void world_export(struct world *world, const struct rect *area, bool gzip, world_export_fn *done,

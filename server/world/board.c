@@ -1,0 +1,109 @@
+#include "server/world/board.h"
+
+#include <string.h>
+
+#define BAND_BYTES (1 << 20)
+
+bool shapes_differ(const struct shape *a, const struct shape *b) {
+  return a->grid.width != b->grid.width || a->grid.height != b->grid.height ||
+         a->grid.edges != b->grid.edges || strcmp(a->rule.name, b->rule.name) != 0;
+}
+
+static int64_t row_bytes(int64_t width, const struct rule *rule) {
+  return divide_up(width, 32) * 4 * rule_planes(rule);
+}
+
+uint64_t shape_bytes(const struct shape *shape) {
+  return (uint64_t)(row_bytes(shape->grid.width, &shape->rule) * shape->grid.height);
+}
+
+static bool reshape(struct board *board, const struct shape *shape, bool keep_cells,
+                    struct error *error) {
+  if (shapes_differ(&board->shape, shape) &&
+      !engine_configure(board->engine, shape->grid, &shape->rule, keep_cells, error))
+    return false;
+  board->shape = *shape;
+  return true;
+}
+
+bool board_empty(struct board *board, const struct shape *shape, struct error *error) {
+  if (!shapes_differ(&board->shape, shape)) engine_clear(board->engine, grid_rect(shape->grid));
+  return reshape(board, shape, false, error);
+}
+
+/* The places at which `rect`, no larger than the world, appears: up to four on a torus. */
+static size_t appearances(struct grid grid, struct rect rect, struct rect places[4]) {
+  if (grid.edges == EDGES_TORUS) {
+    rect.x = wrap(rect.x, grid.width);
+    rect.y = wrap(rect.y, grid.height);
+  }
+  size_t count = 0;
+  for (int i = 0; i < (grid.edges == EDGES_TORUS ? 4 : 1); i++) {
+    places[count] = rect;
+    places[count].x -= i % 2 * grid.width;
+    places[count].y -= i / 2 * grid.height;
+    count += !rect_is_empty(rect_intersect(places[count], grid_rect(grid)));
+  }
+  return count;
+}
+
+size_t change_rects(const struct change *change, struct rect rects[MAX_CHANGE_RECTS]) {
+  struct grid grid = change->shape.grid;
+  struct rect live = change->live;
+  live.x += change->x;
+  live.y += change->y;
+  size_t count = appearances(grid, change->area, rects);
+  count += appearances(grid, live, rects + count);
+  for (size_t i = 0; i < count; i++) rects[i] = rect_intersect(rects[i], grid_rect(grid));
+  return count;
+}
+
+struct stamping {
+  struct board *board;
+  int64_t x, y;
+  enum write_mode mode;
+};
+
+static void stamp_chunk(void *context, const struct pattern_chunk *chunk) {
+  const struct stamping *stamping = context;
+  struct rect places[4], rect = {stamping->x + chunk->x, stamping->y + chunk->y, chunk->cells.width,
+                                 chunk->cells.height};
+  size_t count = appearances(stamping->board->shape.grid, rect, places);
+  for (size_t i = 0; i < count; i++)
+    engine_write(stamping->board->engine, &chunk->cells, places[i].x, places[i].y, stamping->mode);
+}
+
+void board_write(void *board, const struct pattern_chunk *chunk) {
+  stamp_chunk(&(struct stamping){board, 0, 0, WRITE_OVER}, chunk);
+}
+
+bool board_apply(struct board *board, const struct change *change, struct error *error) {
+  bool fresh = op_is_fresh(change->op);
+  /* A reseed overwrites every cell, so clearing them first would be wasted. */
+  if (!(fresh && !change->seeds ? board_empty(board, &change->shape, error)
+                                : reshape(board, &change->shape, !fresh, error)))
+    return false;
+  struct rect places[4];
+  size_t count = appearances(change->shape.grid, change->area, places);
+  for (size_t i = 0; i < count; i++) {
+    if (change->clears) engine_clear(board->engine, places[i]);
+    if (change->seeds) engine_seed(board->engine, &change->soup, places[i]);
+  }
+  struct stamping stamping = {board, change->x, change->y,
+                              change->erases ? WRITE_ERASE : WRITE_OVER};
+  if (!change->pattern)
+    return !change->stamp_size ||
+           stamp_unpack(change->stamp, change->stamp_size, stamp_chunk, &stamping) ||
+           fail(error, "a stored pattern is damaged");
+  for (size_t i = 0; i < change->pattern->chunk_count; i++)
+    stamp_chunk(&stamping, &change->pattern->chunks[i]);
+  return true;
+}
+
+struct pattern_chunk board_read_band(struct board *board, struct rect area, int64_t y) {
+  const struct rule *rule = &board->shape.rule;
+  int64_t rows = MIN(divide_up(BAND_BYTES, row_bytes(area.width, rule)), area.y + area.height - y);
+  struct pattern_chunk band = {area.x, y, bitmap_create(area.width, rows, rule_planes(rule))};
+  engine_read(board->engine, &band.cells, area.x, y);
+  return band;
+}

@@ -1,0 +1,174 @@
+/* Making snapshots, and deciding when. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/world/simulation.h"
+
+/* Snapshots out of turn come no closer than this, however many changes there are. While regular
+ * ones are frequent anyway, they need even fewer. */
+#define PROMPT_GAP (16 * MILLISECOND)
+#define BUSY_PROMPT_GAP (50 * MILLISECOND)
+#define FREQUENT_SPEED 30
+#define LONGEST_FRAME_INTERVAL (250 * MILLISECOND)
+
+/* While the world runs, it is counted this often at most, for one part in so many of the time. */
+#define COUNT_INTERVAL (100 * MILLISECOND)
+#define COUNT_PARTS 100
+
+#define SHOW_PROGRESS_AFTER (200 * MILLISECOND)
+
+static bool is_watched(const struct frames *frames) {
+  return frames->watched.size || frames->once.size;
+}
+
+static bool is_busy(const struct world *world) {
+  const struct controls *controls = &world->controls;
+  return world->step.request ||
+         (!controls->paused && (controls->speed == SPEED_MAX || controls->speed >= FREQUENT_SPEED));
+}
+
+struct world_status frames_status(struct world *world) {
+  if (world->away) return world->frozen;
+  const struct step *step = &world->step;
+  bool long_step = step->request && clock_now() - step->began > SHOW_PROGRESS_AFTER;
+  return (struct world_status){.grid = world->board.shape.grid,
+                               .rule = world->board.shape.rule,
+                               .generation = world->position.generation,
+                               .revision = world->position.revision,
+                               .population = world->frames.population,
+                               .speed = world->controls.speed,
+                               .paused = world->controls.paused,
+                               .auto_reseed = world->controls.auto_reseed,
+                               .steps_left = long_step ? step->left : 0,
+                               .steps_total = long_step ? step->total : 0};
+}
+
+void frames_count(struct world *world) {
+  struct frames *frames = &world->frames;
+  if (world->away || !position_compare(frames->counted, world->position)) return;
+  frames->counted_at = clock_now();
+  uint64_t population = engine_population(world->board.engine);
+  frames->count_cost = simulation_spent(world, STAGE_COUNT, frames->counted_at);
+  if (engine_lost(world->board.engine)) return;
+  world->meters.population = frames->population = population;
+  frames->counted = world->position;
+}
+
+static bool is_time_to_count(const struct world *world) {
+  const struct frames *frames = &world->frames;
+  if (!frames->continuous || (world->controls.paused && !world->step.request)) return true;
+  int64_t interval = is_busy(world) ? MAX(COUNT_INTERVAL, COUNT_PARTS * frames->count_cost)
+                                    : 10 * frames->count_cost;
+  return clock_now() - frames->counted_at >= interval;
+}
+
+void frames_prompt(struct world *world) {
+  struct frames *frames = &world->frames;
+  int64_t gap = is_busy(world) ? MAX(BUSY_PROMPT_GAP, 4 * frames->cost) : PROMPT_GAP;
+  frames->wanted_at = MIN(frames->wanted_at, frames->prompted + gap);
+  frames->urgent = true;
+}
+
+void frames_want(struct world *world, int64_t interval, int64_t parts) {
+  struct frames *frames = &world->frames;
+  if (!is_watched(frames)) return;
+  /* A costly picture still comes a few times a second, if that takes under a quarter of the time.
+   */
+  int64_t by_cost = MIN(parts * frames->cost, MAX(LONGEST_FRAME_INTERVAL, 4 * frames->cost));
+  frames->wanted_at = MIN(frames->wanted_at, frames->began + MAX(interval, by_cost));
+}
+
+void frames_note_edit(struct world *world, struct rect edit) {
+  struct frames *frames = &world->frames;
+  struct rect *last = &frames->edits[SNAPSHOT_MAX_EDITS - 1];
+  if (frames->edit_count < SNAPSHOT_MAX_EDITS)
+    frames->edits[frames->edit_count++] = edit;
+  else
+    *last = rect_union(*last, edit);
+}
+
+/* Leaves in `frames->once` every tile that is wanted and exists, in order, and returns how many. */
+static size_t choose_tiles(struct frames *frames, struct grid grid) {
+  buffer_append(&frames->once, frames->watched.data, frames->watched.size);
+  struct tile_id *tiles = (struct tile_id *)frames->once.data;
+  size_t wanted = frames->once.size / sizeof *tiles, count = 0;
+  if (wanted) qsort(tiles, wanted, sizeof *tiles, snapshot_compare_tiles);
+  for (size_t i = 0; i < wanted; i++) {
+    struct tile_id tile = tiles[i];
+    if (tile.level <= TILE_MAX_LEVEL && tile.column < tiles_across(grid.width, tile.level) &&
+        tile.row < tiles_across(grid.height, tile.level) &&
+        (!count || tile_key(tiles[count - 1]) != tile_key(tile)))
+      tiles[count++] = tile;
+  }
+  frames->once.size = count * sizeof *tiles;
+  return count;
+}
+
+/* The last picture again, with news of progress. */
+static struct snapshot *repeat_last(struct world *world) {
+  const struct snapshot *last = world->frames.last;
+  struct snapshot *snapshot = snapshot_create(&last->status, last->tiles, last->tile_count);
+  memcpy(snapshot->cells[0], last->cells[0],
+         (size_t)(last->cells[last->tile_count] - last->cells[0]));
+  snapshot->status.steps_left = world->frozen.steps_left;
+  snapshot->status.steps_total = world->frozen.steps_total;
+  snapshot->continuous = true;
+  return snapshot;
+}
+
+static struct snapshot *request_picture(struct world *world) {
+  struct frames *frames = &world->frames;
+  size_t count = choose_tiles(frames, world->board.shape.grid);
+  struct world_status status = frames_status(world);
+  struct snapshot *snapshot = snapshot_create(&status, (struct tile_id *)frames->once.data, count);
+  snapshot->continuous = frames->continuous;
+  snapshot->edit_count = frames->edit_count;
+  memcpy(snapshot->edits, frames->edits, sizeof snapshot->edits);
+  if (count) engine_request_tiles(world->board.engine, snapshot->tiles, count);
+  frames->continuous = true;
+  frames->edit_count = frames->once.size = 0;
+  return snapshot;
+}
+
+void frames_begin(struct world *world) {
+  struct frames *frames = &world->frames;
+  int64_t now = clock_now();
+  if (now < frames->wanted_at || world->failed || (world->away && !frames->last)) return;
+  if (is_watched(frames) && is_time_to_count(world)) frames_count(world);
+  frames->began = clock_now();
+  frames->pending = world->away ? repeat_last(world) : request_picture(world);
+  frames->pending->due = clock_wall() - (frames->began - (frames->due ? frames->due : now));
+  if (frames->urgent) frames->prompted = now;
+  frames->wanted_at = NEVER;
+  frames->due = 0;
+  frames->urgent = false;
+  frames->cost = simulation_spent(world, STAGE_FRAME, frames->began);
+}
+
+void frames_finish(struct world *world) {
+  struct frames *frames = &world->frames;
+  struct snapshot *snapshot = frames->pending;
+  if (!snapshot) return;
+  frames->pending = NULL;
+  int64_t began = clock_now();
+  if (!world->away) {
+    if (snapshot->tile_count) engine_fetch_tiles(world->board.engine, snapshot->cells[0]);
+    if (engine_lost(world->board.engine)) {
+      snapshot_release(snapshot);
+      return;
+    }
+  }
+  snapshot->sequence = ++world->meters.snapshots;
+  pthread_mutex_lock(&world->listener_lock);
+  if (world->listener.snapshot) world->listener.snapshot(world->listener.context, snapshot);
+  pthread_mutex_unlock(&world->listener_lock);
+  snapshot_release(frames->last);
+  frames->last = snapshot;
+  frames->cost += simulation_spent(world, STAGE_FRAME, began);
+}
+
+void frames_free(struct frames *frames) {
+  snapshot_release(frames->last);
+  buffer_free(&frames->watched);
+  buffer_free(&frames->once);
+}

@@ -1,0 +1,205 @@
+/* Puts the engine into a past state: for a rewind, a restart, or after the GPU was reset. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/log.h"
+#include "server/world/progress.h"
+#include "server/world/simulation.h"
+
+#define KEYFRAME_BYTES (UINT64_C(32) << 20) /* for all of them */
+/* One is due after this much work, if they take one part in so many of the time at most. */
+#define KEYFRAME_WORK (30 * MILLISECOND)
+#define KEYFRAME_PARTS 100
+
+#define SHOW_PROGRESS_AFTER (200 * MILLISECOND)
+#define PROGRESS_INTERVAL (100 * MILLISECOND)
+#define RECOVERY_ATTEMPTS 5
+
+void keyframes_free(struct keyframes *keyframes) {
+  while (keyframes->count) bitmap_free(&keyframes->cells[--keyframes->count]);
+  keyframes->next = 0;
+}
+
+void keyframes_tend(struct world *world, struct position position) {
+  struct keyframes *keyframes = &world->keyframes;
+  const struct shape *shape = &world->board.shape;
+  if (keyframes->work < MAX(KEYFRAME_WORK, KEYFRAME_PARTS * keyframes->cost)) return;
+  keyframes->work = 0;
+  if (keyframes->count && shapes_differ(&keyframes->shapes[0], shape)) keyframes_free(keyframes);
+  size_t most = MIN(KEYFRAME_BYTES / shape_bytes(shape), MAX_KEYFRAMES);
+  if (most < 2) return;
+  size_t slot = keyframes->next;
+  keyframes->next = (slot + 1) % most;
+  bool reused = slot < keyframes->count;
+  if (!reused)
+    keyframes->cells[keyframes->count++] =
+        bitmap_create(shape->grid.width, shape->grid.height, rule_planes(&shape->rule));
+  int64_t began = clock_now();
+  engine_read(world->board.engine, &keyframes->cells[slot], 0, 0);
+  int64_t cost = simulation_spent(world, STAGE_COPY, began);
+  /* The least seen, so that one unlucky moment does not leave a long gap. */
+  keyframes->cost = keyframes->count == 1 ? cost : MIN(keyframes->cost, cost);
+  keyframes->positions[slot] = position;
+  keyframes->shapes[slot] = *shape;
+  if (engine_lost(world->board.engine)) keyframes_free(keyframes);
+}
+
+struct journey {
+  struct world *world;
+  struct progress progress;
+  uint64_t done;
+};
+
+static struct journey depart(struct world *world, uint64_t generations) {
+  if (!world->away) world->frozen = frames_status(world);
+  world->away = true;
+  return (struct journey){world, progress_begin("Replaying", generations, "generations"), 0};
+}
+
+static void report(struct journey *journey) {
+  struct world *world = journey->world;
+  if (!world->started) progress_show(&journey->progress, journey->done);
+  if (clock_now() - journey->progress.began > SHOW_PROGRESS_AFTER) {
+    world->frozen.steps_total = MAX(journey->progress.total, 1);
+    world->frozen.steps_left = MAX(journey->progress.total - journey->done, 1);
+    frames_want(world, PROGRESS_INTERVAL, 0);
+  }
+  simulation_attend(world);
+}
+
+static void arrive(struct journey *journey) {
+  progress_end(&journey->progress);
+  journey->world->away = journey->world->frames.continuous = false;
+  frames_prompt(journey->world);
+}
+
+static void load_band(void *context, const struct pattern_chunk *band) {
+  struct journey *journey = context;
+  board_write(&journey->world->board, band);
+  report(journey);
+}
+
+static bool load_file(struct journey *journey, const char *file, struct error *error) {
+  struct folder *folder = journey->world->store->folder;
+  struct checkpoint_header header;
+  bool readable = checkpoint_read_header(folder, file, &header) == SIGNATURE_GOOD;
+  if (readable && !board_empty(&journey->world->board, &header.shape, error)) return false;
+  return (readable && checkpoint_read(folder, file, &header, load_band, journey)) ||
+         fail(error, "%s/%s is damaged", folder_name(folder), file);
+}
+
+static bool load_base(struct journey *journey, const struct plan *plan, struct error *error) {
+  struct world *world = journey->world;
+  if (plan->base == BASE_CHECKPOINT) {
+    char file[FILE_NAME_MAX];
+    store_checkpoint_file(plan->start, file);
+    return load_file(journey, file, error);
+  }
+  if (plan->base == BASE_FRESH) return true;
+  if (!board_empty(&world->board, &world->keyframes.shapes[plan->index], error)) return false;
+  board_write(&world->board, &(struct pattern_chunk){0, 0, world->keyframes.cells[plan->index]});
+  return true;
+}
+
+static bool step_to(struct journey *journey, struct position from, uint64_t generation,
+                    struct error *error) {
+  struct world *world = journey->world;
+  if (!world->started) engine_prepare(world->board.engine, generation - from.generation);
+  while (from.generation < generation) {
+    if (engine_lost(world->board.engine)) return fail(error, "the GPU was reset");
+    if (!world->started && world->options.interrupted && world->options.interrupted())
+      return fail(error, "interrupted");
+    uint64_t done = simulation_advance(world, from.generation, generation - from.generation);
+    from.generation += done;
+    journey->done += done;
+    keyframes_tend(world, from);
+    report(journey);
+  }
+  return true;
+}
+
+static bool follow(struct journey *journey, const struct plan *plan, struct error *error) {
+  struct world *world = journey->world;
+  struct buffer body = {0};
+  struct change change = {.start = plan->start};
+  bool good = load_base(journey, plan, error);
+  world->keyframes.work = 0;
+  for (size_t i = 0; good && i < plan->leg_count; i++) {
+    if (i || plan->base == BASE_FRESH)
+      good = (store_read_change(world->store, plan->legs[i].revision, &change, &body) ||
+              fail(error, "the journal is damaged")) &&
+             board_apply(&world->board, &change, error);
+    good = good && step_to(journey, change.start, plan->legs[i].generation, error);
+    report(journey);
+  }
+  buffer_free(&body);
+  return good && (!engine_lost(world->board.engine) || fail(error, "the GPU was reset"));
+}
+
+/* Leaves the world `away` if it fails after touching the engine. */
+static bool travel(struct world *world, struct position target, struct error *error) {
+  struct plan plan;
+  if (!store_plan(world->store, target, world->keyframes.positions, world->keyframes.count, &plan))
+    return fail(error,
+                "generation %" PRIu64 " of revision %" PRIu64
+                " cannot be rebuilt: what it needs is damaged or was not kept",
+                target.generation, target.revision);
+  struct journey journey = depart(world, plan.generations);
+  bool good = follow(&journey, &plan, error);
+  free(plan.legs);
+  if (good) arrive(&journey);
+  progress_end(&journey.progress);
+  return good;
+}
+
+void rebuild_present(struct world *world) {
+  struct error error;
+  if (engine_lost(world->board.engine))
+    rebuild_engine(world);
+  else if (!travel(world, world->position, &error))
+    simulation_fail(world, error.message);
+}
+
+bool rebuild(struct world *world, struct position target, struct error *error) {
+  if (world->started) frames_count(world); /* for the queries that come meanwhile */
+  if (travel(world, target, error)) return true;
+  if (world->away && world->started) rebuild_present(world);
+  return false;
+}
+
+bool rebuild_from_file(struct world *world, const char *file, uint64_t *generation,
+                       struct error *error) {
+  struct checkpoint_header header;
+  if (!checkpoint_read(world->store->folder, file, &header, NULL, NULL))
+    return fail(error, "%s/%s is damaged", folder_name(world->store->folder), file);
+  *generation = header.generation;
+  frames_count(world);
+  struct journey journey = depart(world, 0);
+  if (load_file(&journey, file, error)) {
+    arrive(&journey);
+    return true;
+  }
+  rebuild_present(world);
+  return false;
+}
+
+void rebuild_engine(struct world *world) {
+  simulation_warn(world, "the GPU context was lost; rebuilding the world from its last checkpoint");
+  depart(world, 0);
+  struct error error;
+  for (unsigned attempt = 0; attempt < RECOVERY_ATTEMPTS && !world->stopping; attempt++) {
+    sleep(attempt); /* a device that is being reset needs a moment */
+    simulation_attend(world);
+    engine_destroy(world->board.engine);
+    world->board = (struct board){.engine = engine_create(world->options.device, &error)};
+    if (!world->board.engine) continue;
+    if (travel(world, world->position, &error)) {
+      world->meters.recoveries++;
+      log_line("the world is rebuilt on %s", engine_device(world->board.engine)->name);
+      return;
+    }
+    if (!engine_lost(world->board.engine)) break;
+  }
+  simulation_fail(world, world->stopping ? "it was asked to" : error.message);
+}
