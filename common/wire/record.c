@@ -2,6 +2,8 @@
 
 #include "common/memory.h"
 
+#define GROUPED 4U
+
 static const size_t fixed_bytes[] = {
     [RECORD_FRAME] = 40,   [RECORD_VIEW] = 10,   [RECORD_TILE] = 3,  [RECORD_ASK] = 4,
     [RECORD_OVERVIEW] = 1, [RECORD_PREDICT] = 1, [RECORD_STRIPS] = 1};
@@ -53,9 +55,10 @@ void record_write_view(struct buffer *out, struct tile_range range) {
   for (size_t i = 0; i < COUNT_OF(fields); i++) next = put_number(next, fields[i], 2);
 }
 
-void record_write_tile(struct buffer *out, size_t slot, enum tile_base base, const uint8_t *data,
-                       size_t size) {
-  put_number(put_number(add_fields(out, RECORD_TILE, size), slot, 2), base, 1);
+void record_write_tile(struct buffer *out, size_t slot, struct tile_method method,
+                       const uint8_t *data, size_t size) {
+  put_number(put_number(add_fields(out, RECORD_TILE, size), slot, 2),
+             method.base + GROUPED * method.grouped, 1);
   buffer_append(out, data, size);
 }
 
@@ -89,4 +92,8 @@ struct tile_range record_view(const struct record *record) {
   for (size_t i = 0; i < COUNT_OF(fields); i++)
     fields[i] = (uint16_t)get_number(record->body + 2 * i, 2);
   return (struct tile_range){fields[0], fields[1], fields[2], fields[3], fields[4]};
+}
+
+struct tile_method record_tile_method(const struct record *record) {
+  return (struct tile_method){record->body[2] & ~GROUPED, record->body[2] & GROUPED};
 }

@@ -54,8 +54,8 @@ static inline void append_number(struct buffer *out, uint64_t value, size_t byte
 
 void record_write_frame(struct buffer *out, const struct frame_header *header);
 void record_write_view(struct buffer *out, struct tile_range range);
-void record_write_tile(struct buffer *out, size_t slot, enum tile_base base, const uint8_t *data,
-                       size_t size);
+void record_write_tile(struct buffer *out, size_t slot, struct tile_method method,
+                       const uint8_t *data, size_t size);
 void record_write_ask(struct buffer *out, uint32_t number);
 void record_write_predict(struct buffer *out, unsigned generations);
 
@@ -72,5 +72,6 @@ struct record {
 bool record_read(const uint8_t **next, const uint8_t *end, struct record *record);
 struct frame_header record_frame(const struct record *record);
 struct tile_range record_view(const struct record *record);
+struct tile_method record_tile_method(const struct record *record);
 
 #endif

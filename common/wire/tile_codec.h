@@ -12,6 +12,18 @@
 /* What a tile's data is XORed with. */
 enum tile_base { BASE_ZERO, BASE_HELD, BASE_PRIOR, BASE_COUNT };
 
+/* How a TILE record's data was made. */
+struct tile_method {
+  enum tile_base base;
+  bool grouped; /* the bytes are in two groups, by where the tile was busy before */
+};
+
+/* What the receiver has of a tile. Either may be NULL; `prior` only comes with `held`. */
+struct tile_past {
+  const uint8_t *held, *prior;
+  unsigned level;
+};
+
 struct tile_codec;
 
 struct tile_codec *tile_codec_create(void);
@@ -22,10 +34,6 @@ void tile_codec_destroy(struct tile_codec *codec);
  */
 size_t tile_estimate(const uint8_t *cells, const uint8_t *base, size_t size);
 
-/* The base that promises the fewest bytes. `held` and `prior` are NULL if they cannot be used. */
-enum tile_base tile_choose_base(const uint8_t *cells, const uint8_t *held, const uint8_t *prior,
-                                size_t size);
-
 /* Appends `cells` XOR `base` as zlib data, or nothing if they are equal. NULL is a base of zeros.
  */
 void tile_encode(struct tile_codec *codec, const uint8_t *cells, const uint8_t *base, size_t size,
@@ -35,6 +43,15 @@ void tile_encode(struct tile_codec *codec, const uint8_t *cells, const uint8_t *
  * empty or inflates to exactly `size` bytes. */
 bool tile_decode(struct tile_codec *codec, const uint8_t *data, size_t data_size, uint8_t *cells,
                  size_t size);
+
+/* The method that promises the fewest bytes. */
+struct tile_method tile_choose_method(const uint8_t *cells, struct tile_past past, size_t size);
+
+/* tile_encode() and tile_decode() for a method that `past` allows. Decoding overwrites `cells`. */
+void tile_encode_by(struct tile_codec *codec, struct tile_method method, struct tile_past past,
+                    const uint8_t *cells, size_t size, struct buffer *out);
+bool tile_decode_by(struct tile_codec *codec, struct tile_method method, struct tile_past past,
+                    const uint8_t *data, size_t data_size, uint8_t *cells, size_t size);
 
 /* The checksum of a CHECK record. */
 uint32_t tile_checksum(const uint8_t *cells, size_t size);

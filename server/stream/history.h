@@ -15,7 +15,7 @@ struct encoding {
   uint64_t held, prior; /* the moments; 0 for none */
   bool may_xor;
   bool unchanged;
-  enum tile_base base;
+  struct tile_method method;
   const uint8_t *data; /* `own`, or that of another encoding of the same tile */
   size_t size;
   uint8_t own[];

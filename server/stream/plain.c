@@ -7,7 +7,7 @@
 #include "server/stream/state.h"
 
 /* Viewers that lag by different amounts get the key once a tile has this many deltas. */
-#define MAX_DELTAS 4
+#define MAX_DELTAS 6
 #define SLICE (2 * MILLISECOND)
 #define BURST (60 * MILLISECOND)
 /* Deflating may take one part in this many of the time; less if the simulation wants it all. */
@@ -50,13 +50,16 @@ static const uint8_t *cells_at(const struct stream *stream, uint64_t number, siz
 }
 
 static struct encoding *deflate_tile(struct stream *stream, struct moment *moment, size_t index,
-                                     struct bases bases, const uint8_t *base) {
+                                     struct bases bases, struct tile_method method,
+                                     struct tile_past past) {
   struct buffer *deflated = &stream->deflated;
   deflated->size = 0;
-  tile_encode(stream->codec, moment->tiles[index].cells, base, bytes_of(stream, index), deflated);
+  tile_encode_by(stream->codec, method, past, moment->tiles[index].cells, bytes_of(stream, index),
+                 deflated);
   stream->counts.tiles_encoded++;
   struct encoding *encoding = add_encoding(stream, moment, index, bases, deflated->size);
   if (deflated->size) memcpy(encoding->own, deflated->data, deflated->size);
+  encoding->method = method;
   encoding->data = encoding->own;
   encoding->size = deflated->size;
   return encoding;
@@ -65,15 +68,23 @@ static struct encoding *deflate_tile(struct stream *stream, struct moment *momen
 const struct encoding *plain_key(struct stream *stream, struct moment *moment, size_t index) {
   const struct bases none = {0};
   const struct encoding *key = find_encoding(&moment->tiles[index], none);
-  return key ? key : deflate_tile(stream, moment, index, none, NULL);
+  return key ? key
+             : deflate_tile(stream, moment, index, none, (struct tile_method){0},
+                            (struct tile_past){0});
 }
 
-static const struct encoding *find_delta(const struct tile_cells *tile, uint64_t against) {
-  const struct encoding *encoding = tile->encodings;
-  while (encoding && (encoding->base == BASE_ZERO ||
-                      (encoding->base == BASE_HELD ? encoding->held : encoding->prior) != against))
-    encoding = encoding->next;
-  return encoding;
+/* An encoding whose bytes are those that `method` would give. */
+static const struct encoding *find_equal(const struct tile_cells *tile, struct bases bases,
+                                         struct tile_method method) {
+  const struct encoding *other = tile->encodings;
+  for (; other && !method.grouped; other = other->next) {
+    enum tile_base base = other->method.base;
+    if (base != BASE_ZERO && !other->method.grouped &&
+        (base == BASE_HELD ? other->held : other->prior) ==
+            (method.base == BASE_HELD ? bases.held : bases.prior))
+      return other;
+  }
+  return NULL;
 }
 
 static const struct encoding *encode(struct stream *stream, struct moment *moment, size_t index,
@@ -82,31 +93,32 @@ static const struct encoding *encode(struct stream *stream, struct moment *momen
   struct tile_cells *tile = &moment->tiles[index];
   size_t size = bytes_of(stream, index);
   const uint8_t *held = cells_at(stream, bases.held, index);
-  const uint8_t *prior = cells_at(stream, bases.prior, index);
-  struct encoding *encoding;
   if (held && memcmp(held, tile->cells, size) == 0) {
-    encoding = add_encoding(stream, moment, index, bases, 0);
+    struct encoding *encoding = add_encoding(stream, moment, index, bases, 0);
     encoding->unchanged = true;
     return encoding;
   }
 
-  enum tile_base base = tile_choose_base(tile->cells, bases.may_xor ? held : NULL, prior, size);
-  const struct encoding *same = NULL;
-  if (base != BASE_ZERO) {
-    same = find_delta(tile, base == BASE_HELD ? bases.held : bases.prior);
-    bool keeps_up = bases.held + 1 == moment->number;
-    if (!same && !keeps_up && tile->deltas >= MAX_DELTAS) base = BASE_ZERO;
+  struct tile_past past = {.level = stream->views.tiles[index].id.level};
+  if (held && bases.may_xor) {
+    past.held = held;
+    past.prior = cells_at(stream, bases.prior, index);
   }
-  if (base == BASE_ZERO) same = plain_key(stream, moment, index);
-  if (same) {
-    encoding = add_encoding(stream, moment, index, bases, 0);
-    encoding->data = same->data;
-    encoding->size = same->size;
-  } else {
-    encoding = deflate_tile(stream, moment, index, bases, base == BASE_HELD ? held : prior);
+  struct tile_method method = tile_choose_method(tile->cells, past, size);
+  const struct encoding *equal = method.base == BASE_ZERO ? NULL : find_equal(tile, bases, method);
+  bool keeps_up = bases.held + 1 == moment->number && bases.prior + 2 == moment->number;
+  if (!equal && method.base != BASE_ZERO && (keeps_up || tile->deltas < MAX_DELTAS)) {
     tile->deltas++;
+    return deflate_tile(stream, moment, index, bases, method, past);
   }
-  encoding->base = base;
+  if (!equal) {
+    method = (struct tile_method){0};
+    equal = plain_key(stream, moment, index);
+  }
+  struct encoding *encoding = add_encoding(stream, moment, index, bases, 0);
+  encoding->method = method;
+  encoding->data = equal->data;
+  encoding->size = equal->size;
   return encoding;
 }
 
@@ -221,7 +233,7 @@ void plain_append(struct viewer *viewer, struct buffer *out) {
       holdings[slot] = was_known ? HOLDS_TILE : HOLDS_PREDICTED;
     } else {
       holdings[slot] = was_known ? HOLDS_PRIOR_TOO : HOLDS_TILE;
-      record_write_tile(out, slot, encoding->base, encoding->data, encoding->size);
+      record_write_tile(out, slot, encoding->method, encoding->data, encoding->size);
     }
   }
 

@@ -155,7 +155,8 @@ static bool assemble(const struct view *view, const struct moment *moment, struc
   for (size_t slot = 0; changes & 1U << CHANGE_BY_EDIT && slot < view->slots; slot++) {
     const struct tile_trace *trace = &moment->traces[view->tiles[slot]];
     if (trace->change == CHANGE_BY_EDIT)
-      record_write_tile(out, slot, BASE_ZERO, moment->traced.data + trace->starts[KEY],
+      record_write_tile(out, slot, (struct tile_method){0},
+                        moment->traced.data + trace->starts[KEY],
                         trace->starts[KEY + 1] - trace->starts[KEY]);
   }
   return true;

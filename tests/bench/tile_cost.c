@@ -41,8 +41,9 @@ static size_t deflate_difference(z_stream *zlib, const void *now, const void *be
 static size_t encode_plain(struct tile_codec *codec, const uint8_t *const cells[3]) {
   static struct buffer out;
   out.size = 0;
-  enum tile_base base = tile_choose_base(cells[0], cells[1], cells[2], TILE_PLANE_BYTES);
-  tile_encode(codec, cells[0], base == BASE_ZERO ? NULL : cells[base], TILE_PLANE_BYTES, &out);
+  struct tile_past past = {cells[1], cells[2], 0};
+  struct tile_method method = tile_choose_method(cells[0], past, TILE_PLANE_BYTES);
+  tile_encode_by(codec, method, past, cells[0], TILE_PLANE_BYTES, &out);
   return out.size;
 }
 

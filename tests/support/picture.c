@@ -69,17 +69,18 @@ static bool apply_view(struct picture *picture, struct tile_range range, struct 
 
 static bool apply_tile(struct picture *picture, const struct record *record, struct error *error) {
   size_t slot = get_number(record->body, 2), size = bytes_of(picture);
-  enum tile_base base = record->body[2];
+  struct tile_method method = record_tile_method(record);
   if (slot >= range_slots(picture->range)) return fail(error, "a TILE outside the view");
   struct held_tile *tile = &picture->tiles[slot];
-  if (base > tile->highest_base) return fail(error, "base %u is not allowed here", base);
+  if (method.base > tile->highest_base || (method.grouped && tile->highest_base != BASE_PRIOR))
+    return fail(error, "base %u is not allowed here", record->body[2]);
   uint8_t *cells = allocate(size, 1);
-  if (base != BASE_ZERO) memcpy(cells, base == BASE_HELD ? tile->cells : tile->prior, size);
+  struct tile_past past = {tile->cells, tile->prior, picture->range.level};
+  bool valid =
+      tile_decode_by(picture->codec, method, past, record->body + 3, record->size - 3, cells, size);
   free(tile->prior);
   *tile = (struct held_tile){cells, tile->cells, MIN(tile->highest_base + 1, BASE_PRIOR)};
-  picture->bases[base]++;
-  return tile_decode(picture->codec, record->body + 3, record->size - 3, cells, size) ||
-         fail(error, "a TILE with bad data");
+  return valid || fail(error, "a TILE with bad data");
 }
 
 /* Copies between a tile and the part of `cells` that is `column` and `row` tiles in. */

@@ -31,7 +31,7 @@ struct picture {
   uint8_t overview[TILE_SHADE_BYTES];
   uint32_t ask;        /* the last ASK */
   unsigned mismatches; /* tiles that failed a CHECK */
-  unsigned records[RECORD_CHECK + 1], bases[BASE_COUNT];
+  unsigned records[RECORD_CHECK + 1];
   struct tile_codec *codec;
 };
 

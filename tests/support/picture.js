@@ -36,6 +36,15 @@ function checksum(bytes) {
   return hash >>> 0;
 }
 
+function ungroup(data, { cells, prior }, level) {
+  const differs = (at) => cells[at] !== prior[at];
+  let [front, back] = [0, data.length];
+  return data.map((_, at) => {
+    const busy = differs(at) || (level ? cells[at] & 0xee : differs(at - 32) || differs(at + 32));
+    return busy ? data[--back] : data[front++];
+  });
+}
+
 /** One generation of the middle of `padded`: 258 rows of 10 words. */
 function stepPadded(padded, births, survivals, out) {
   for (let y = 0; y < SIDE; y++) {
@@ -109,13 +118,15 @@ export class Picture {
 
   TILE(body) {
     const tile = this.slots[body.readUInt16LE(0)];
-    assert(body[2] <= tile.bases, `base ${body[2]} is not allowed here`);
+    const [base, grouped] = [body[2] & ~4, body[2] & 4];
+    assert((grouped ? 2 : base) <= tile.bases, `base ${body[2]} is not allowed here`);
     const size = this.range.level ? 4 * PLANE_BYTES : this.world.planes * PLANE_BYTES;
-    const cells = new Uint8Array(body.length > 3 ? inflateSync(body.subarray(3)) : size);
+    let cells = new Uint8Array(body.length > 3 ? inflateSync(body.subarray(3)) : size);
     assert.equal(cells.length, size);
-    if (body[2]) {
-      const [sum, base] = [words(cells), words(body[2] === 1 ? tile.cells : tile.prior)];
-      for (let at = 0; at < sum.length; at++) sum[at] ^= base[at];
+    if (grouped) cells = ungroup(cells, tile, this.range.level);
+    if (base) {
+      const [sum, other] = [words(cells), words(base === 1 ? tile.cells : tile.prior)];
+      for (let at = 0; at < sum.length; at++) sum[at] ^= other[at];
     }
     Object.assign(tile, { cells, prior: tile.cells, bases: Math.min(tile.bases + 1, 2) });
   }
