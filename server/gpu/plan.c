@@ -57,7 +57,7 @@ void plan_update(struct plan *plan, const struct gpu *gpu, const struct field *f
   plan->columns.size = 0;
   int32_t tallest = 0;
   for (size_t i = 0; i < run_count; i++) {
-    int32_t rows = (int32_t)divide_up(runs[i].rows, divide_up(runs[i].rows, height));
+    int32_t rows = (int32_t)divide_up(runs[i].rows, MAX(divide_up(runs[i].rows, height), 1));
     tallest = MAX(tallest, rows);
     for (int32_t done = 0; done < runs[i].rows; done += rows) {
       struct column part = {runs[i].word, runs[i].top + done, MIN(rows, runs[i].rows - done)};

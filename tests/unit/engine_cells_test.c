@@ -164,8 +164,8 @@ static void tiles_of_every_level_match_the_cells(void **state) {
     struct tile_id tiles[200];
     size_t count = 0, bytes = 0;
     for (uint16_t level = 0; level <= TILE_MAX_LEVEL; level++)
-      for (uint16_t row = 0; row < tiles_across(grid.height, level); row++)
-        for (uint16_t column = 0; column < tiles_across(grid.width, level); column++) {
+      for (int64_t row = 0; row < tiles_across(grid.height, level); row++)
+        for (int64_t column = 0; column < tiles_across(grid.width, level); column++) {
           if (column % 5 == 3) continue;
           tiles[count++] = (struct tile_id){level, column, row};
           bytes += tile_bytes(level, mirror->cells.planes);
