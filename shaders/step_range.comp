@@ -6,7 +6,7 @@
 // row above, with one row added and one removed; other shapes are counted afresh from all theirs.
 //
 // Numbers are bit-sliced, 32 to an array of words, in two's complement. Inner loops span whole
-// arrays, which makes compilers unroll them. DEAD_EDGES and RAGGED are as in step.comp.
+// arrays, which makes compilers unroll them. SOFTWARE, DEAD_EDGES and RAGGED are as in step.comp.
 
 #pragma optionNV(unroll all)
 
@@ -14,13 +14,11 @@ layout(std430, binding = 3) readonly buffer SourceWords { uint source_words[]; }
 layout(std430, binding = 1) writeonly buffer Target { uvec4 target_quads[]; };
 
 #define BITS RULE_COUNT_BITS
-// Slopes are added up for every two rows of a square, and once for the whole of another shape.
+// A square adds up the slope of one row less another; other shapes that of all their rows.
 #ifdef RULE_SQUARE
-#define SQUARE true
 #define SLOPE_BITS 3
-#define SUM_BITS (findMSB(RULE_RANGE) + 4)
+#define SUM_BITS (findMSB(RULE_RANGE) + 3)
 #else
-#define SQUARE false
 #define SLOPE_BITS (findMSB(RULE_RANGE) + 3)
 #define SUM_BITS BITS
 #endif
@@ -39,8 +37,12 @@ struct Number {
 };
 
 int first_word, last_word, quad_column, strip_reciprocal;
+int row_zero, height;  // copied from uniforms, which llvmpipe reads slowly inside a loop
 Number slopes[WORDS], counts[WORDS];
 int count_before;  // what the rows in `slopes` give to the cell just left of the column
+
+int row_at(int y) { return row_zero + y * PLANES * strip_words; }
+int quad_at(int y, int plane) { return (quad_column + row_at(y) + plane * strip_words) >> 2; }
 
 // For a sum that fits in `width` bits.
 Number add(Number a, Number b, uint carry, int width) {
@@ -77,14 +79,14 @@ uint load_word(int word, int row) {
 void load_column(int y, out Cells cells[WORDS]) {
   for (int p = 0; p < PLANES; p++) {
     uvec4 quads[WORDS / 4];
-    for (int q = 0; q < WORDS / 4; q++) quads[q] = source_quads[quad_index(quad_column, y, p) + q];
+    for (int q = 0; q < WORDS / 4; q++) quads[q] = source_quads[quad_at(y, p) + q];
     for (int w = 0; w < WORDS; w++) cells[w].plane[p] = quads[w / 4][w % 4];
   }
 }
 
 // Cells more than the range outside the world may be wrong, but no count depends on those.
 void load_span(int word, int y, out uint span[SPAN]) {
-  int row = row_offset(y);
+  int row = row_at(y);
   uint stored[SPAN];
   for (int i = 0; i < SPAN; i++) stored[i] = load_word(word + i, row);
   span = stored;
@@ -105,86 +107,94 @@ void load_span(int word, int y, out uint span[SPAN]) {
     before = stored[i];
   }
 #endif
+  if (DEAD_EDGES == 1)
+    for (int i = 0; i < SPAN; i++) span[i] &= uint(y) < uint(height) ? ~0u : 0u;
 }
 
-// What one row of the neighbourhoods gives to the column.
+// What a row's cells from `reach` left of each cell to `reach` right of it give to the column.
 struct Slice {
   uint gained[WORDS], lost[WORDS];
   int count_before;
 };
 
-// The row's cells from `reach` left of each cell to `reach` right of it.
-Slice slice(int y, int reach, bool wanted) {
-  // A column begins on a word, so both outlines are equally far into theirs, from opposite ends.
-  int words = reach >> 5, right_shift = reach & 31, left_shift = 31 - right_shift;
-  uint left[WORDS + 1], right[WORDS + 1];
-  Slice result;
-  result.count_before = 0;
+// `left` and `right` start with the words that the outlines start in. `between` counts the cells
+// from the start of one to the start of the other.
+Slice cut(uint left[WORDS + 1], uint right[WORDS + 1], int between, int reach) {
+  int right_shift = reach & 31, left_shift = 31 - right_shift;
+  Slice slice;
+  slice.count_before = between + bitCount(right[0] & ((1u << right_shift) - 1u)) -
+                       bitCount(left[0] & ((1u << left_shift) - 1u));
+  for (int w = 0; w < WORDS; w++) {
+    slice.gained[w] = funnel(right[w], right[w + 1], right_shift);
+    slice.lost[w] = funnel(left[w], left[w + 1], left_shift);
+  }
+  return slice;
+}
+
 #if NEAR
+Slice cut_span(uint span[SPAN], int reach) {
+  uint left[WORDS + 1], right[WORDS + 1];
+  int between = 0;
+  for (int words = 0; words < HALO; words++) {
+    bool reached = words == 0 || words <= reach >> 5;
+    for (int i = 0; i <= WORDS; i++) {
+      left[i] = reached ? span[HALO - 1 - words + i] : left[i];
+      right[i] = reached ? span[HALO + words + i] : right[i];
+    }
+    between += (reached ? bitCount(left[0]) : 0) + (words < reach >> 5 ? bitCount(right[0]) : 0);
+  }
+  return cut(left, right, between, reach);
+}
+
+Slice load_slice(int y, int reach) {
   uint span[SPAN];
   load_span(first_word - HALO, y, span);
-  for (int out_by = 0; out_by < HALO; out_by++) {
-    bool within = out_by == 0 || out_by <= words;
-    for (int i = 0; i <= WORDS; i++) {
-      left[i] = within ? span[HALO - 1 - out_by + i] : left[i];
-      right[i] = within ? span[HALO + out_by + i] : right[i];
-    }
-    result.count_before += within ? bitCount(left[0]) : 0;
-    result.count_before += out_by < words ? bitCount(right[0]) : 0;
-  }
+  return cut_span(span, reach);
+}
 #else
-  int left_word = first_word - 1 - words, right_word = first_word + words;
+Slice load_slice(int y, int reach) {
+  int left_word = first_word - 1 - (reach >> 5), right_word = first_word + (reach >> 5);
+  uint left[SPAN], span[SPAN];
+  int between = 0;
   for (int word = left_word;; word = min(word + SPAN, right_word)) {
-    load_span(word, y, right);
+    load_span(word, y, span);
     if (word == right_word) break;
     for (int i = 0; i < SPAN; i++) {
-      left[i] = word == left_word ? right[i] : left[i];
-      result.count_before += word + i < right_word ? bitCount(right[i]) : 0;
+      left[i] = word == left_word ? span[i] : left[i];
+      between += word + i < right_word ? bitCount(span[i]) : 0;
     }
   }
+  return cut(left, span, between, reach);
+}
 #endif
-  result.count_before += bitCount(right[0] & ((1u << right_shift) - 1u));
-  result.count_before -= bitCount(left[0] & ((1u << left_shift) - 1u));
 
-  uint mask = wanted && (DEAD_EDGES == 0 || uint(y) < uint(world_height)) ? ~0u : 0u;
-  result.count_before &= int(mask);
-  for (int w = 0; w < WORDS; w++) {
-    result.gained[w] = funnel(right[w], right[w + 1], right_shift) & mask;
-    result.lost[w] = funnel(left[w], left[w + 1], left_shift) & mask;
-  }
-  return result;
+Slice only_if(bool wanted, Slice slice) {
+  slice.count_before = wanted ? slice.count_before : 0;
+  for (int w = 0; w < WORDS; w++) slice.gained[w] = wanted ? slice.gained[w] : slice.lost[w];
+  return slice;
 }
 
-// Adds `a` to the neighbourhoods, and adds or removes `b`.
-void add_slices(Slice a, Slice b, bool removing) {
-  count_before += a.count_before + (removing ? -b.count_before : b.count_before);
+Slice negated(Slice slice) { return Slice(slice.lost, slice.gained, -slice.count_before); }
+
+void add_to_slopes(Slice a, Slice b) {
+  count_before += a.count_before + b.count_before;
   for (int w = 0; w < WORDS; w++) {
-    uint gained = removing ? b.lost[w] : b.gained[w], lost = removing ? b.gained[w] : b.lost[w];
     // Subtracting a bit is adding its complement less one, so this is four bits less two.
-    Row sum = rule_sum(a.gained[w], gained, ~a.lost[w]);
+    Row sum = rule_sum(a.gained[w], b.gained[w], ~a.lost[w]);
     Number change;
     for (int i = 0; i < BITS; i++) change.bits[i] = i == 0 ? sum.sum0 : ~sum.sum1;
-    slopes[w] = add(slopes[w], change, ~lost, SLOPE_BITS);
+    slopes[w] = add(slopes[w], change, ~b.lost[w], SLOPE_BITS);
   }
-}
-
-// As rule_reach() in C.
-int reach_at(int offset) {
-#if defined(RULE_SQUARE)
-  return RULE_RANGE;
-#elif defined(RULE_DIAMOND)
-  return RULE_RANGE - offset;
-#else
-  // A device's root is not exact, so integers have the last word.
-  int square = RULE_RANGE * (RULE_RANGE + 1) - offset * offset;
-  int root = int(sqrt(float(square)) + 0.5);
-  return root * root > square ? root - 1 : root;
-#endif
 }
 
 void clear(out Number numbers[WORDS]) {
   for (int w = 0; w < WORDS; w++)
     for (int i = 0; i < BITS; i++) numbers[w].bits[i] = 0u;
+}
+
+void clear_slopes() {
+  clear(slopes);
+  count_before = 0;
 }
 
 void add_slopes_to_counts() {
@@ -198,23 +208,82 @@ void add_slopes_to_counts() {
   }
 }
 
-void store_row(int y) {
-  Cells cells[WORDS];
-  load_column(y, cells);
+void store_next(Cells cells[WORDS], int y) {
   for (int w = 0; w < WORDS; w++)
     cells[w] = rule_age(cells[w], rule_counts_live(rule_live(cells[w]), counts[w].bits));
   for (int p = 0; p < PLANES; p++) {
     uvec4 quads[WORDS / 4];
     for (int w = 0; w < WORDS; w++)
       quads[w / 4][w % 4] = cells[w].plane[p] & cells_before((first_word + w) * 32, world_width);
-    for (int q = 0; q < WORDS / 4; q++) target_quads[quad_index(quad_column, y, p) + q] = quads[q];
+    for (int q = 0; q < WORDS / 4; q++) target_quads[quad_at(y, p) + q] = quads[q];
   }
 }
 
-void clear_slopes() {
-  clear(slopes);
-  count_before = 0;
+#if defined(RULE_SQUARE) && SOFTWARE && RULE_RANGE <= 10
+// On llvmpipe, moving all of the square's rows up by one costs less than loading one again.
+void walk(int top, int end) {
+  uint recent[2 * RULE_RANGE + 2][SPAN];
+  for (int row = 0; row < recent.length(); row++)
+    for (int i = 0; i < SPAN; i++) recent[row][i] = 0u;
+  int y = top - 2 * RULE_RANGE;
+  do {
+    const int newest = recent.length() - 1;
+    for (int row = 0; row < recent.length(); row++) recent[row] = recent[min(row + 1, newest)];
+    load_span(first_word - HALO, y + RULE_RANGE, recent[newest]);
+    clear_slopes();
+    add_to_slopes(cut_span(recent[newest], RULE_RANGE), negated(cut_span(recent[0], RULE_RANGE)));
+    add_slopes_to_counts();
+    Cells cells[WORDS];
+    for (int w = 0; w < WORDS; w++) cells[w].plane[0] = recent[RULE_RANGE + 1][HALO + w];
+    if (PLANES > 1) load_column(max(y, top), cells);
+    if (y >= top) store_next(cells, y);
+  } while (++y < end);
 }
+
+#elif defined(RULE_SQUARE)
+void walk(int top, int end) {
+  int y = top - 2 * RULE_RANGE;
+  do {
+    Slice leaving = load_slice(max(y - 1, top) - RULE_RANGE, RULE_RANGE);
+    clear_slopes();
+    add_to_slopes(load_slice(y + RULE_RANGE, RULE_RANGE), only_if(y > top, negated(leaving)));
+    add_slopes_to_counts();
+    Cells cells[WORDS];
+    load_column(max(y, top), cells);
+    if (y >= top) store_next(cells, y);
+  } while (++y < end);
+}
+
+#else
+// As rule_reach() in C.
+int reach_at(int offset) {
+#ifdef RULE_DIAMOND
+  return RULE_RANGE - offset;
+#else
+  // A device's root is not exact, so integers have the last word.
+  int square = RULE_RANGE * (RULE_RANGE + 1) - offset * offset;
+  int root = int(sqrt(float(square)) + 0.5);
+  return root * root > square ? root - 1 : root;
+#endif
+}
+
+void walk(int top, int end) {
+  int y = top;
+  do {
+    clear_slopes();
+    int offset = 0;
+    do {
+      int reach = reach_at(offset);
+      add_to_slopes(load_slice(y + offset, reach), only_if(offset > 0, load_slice(y - offset, reach)));
+    } while (++offset <= RULE_RANGE);
+    clear(counts);
+    add_slopes_to_counts();
+    Cells cells[WORDS];
+    load_column(y, cells);
+    store_next(cells, y);
+  } while (++y < end);
+}
+#endif
 
 void main() {
   if (invocation_index() >= invocations) return;
@@ -223,24 +292,8 @@ void main() {
   last_word = (world_width - 1) >> 5;
   quad_column = column_address(first_word);
   strip_reciprocal = (1 << 16) / (strip_words >> 4) + 1;
-
+  row_zero = row_offset(0);
+  height = world_height;
   clear(counts);
-  int y = column.top;
-  do {
-    bool sliding = SQUARE && y > column.top;
-    int offset = sliding ? RULE_RANGE : 0;
-    if (!SQUARE) clear_slopes();
-    do {
-      if (SQUARE) clear_slopes();
-      int reach = reach_at(offset);
-      add_slices(slice(y + offset, reach, true), slice(y - offset - int(sliding), reach, offset > 0),
-                 sliding);
-      if (SQUARE) add_slopes_to_counts();
-    } while (++offset <= RULE_RANGE);
-    if (!SQUARE) {
-      clear(counts);
-      add_slopes_to_counts();
-    }
-    store_row(y);
-  } while (++y < column.top + column.rows);
+  walk(column.top, column.top + column.rows);
 }

@@ -196,7 +196,10 @@ bool notation_parse_lists(const char *text, struct rule *rule, struct error *err
 static const char base64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 static uint8_t map_entry(const char *map, const struct neighbourhood *neighbourhood,
-                         unsigned cells) {
+                         bool generations, unsigned cells) {
+  /* Outside Generations, Golly indexes a hexagonal map by S, SE, W, centre, E, NW, N. */
+  if (neighbourhood->suffix[0] == 'H' && !generations)
+    cells = (cells & 03) << 7 | (cells & 070) | cells >> 7;
   unsigned index = 0;
   for (int bit = 8; bit >= 0; bit--)
     if (neighbourhood->cells >> bit & 1) index = index << 1 | (cells >> bit & 1);
@@ -218,7 +221,7 @@ bool notation_parse_map(const char *text, struct rule *rule, struct error *error
     if (generations) snprintf(rule->name + used, sizeof rule->name - used, "/%u", rule->states);
     uint8_t literal[512];
     for (unsigned cells = 0; cells < 512; cells++)
-      literal[cells] = map_entry(text, &neighbourhoods[i], cells);
+      literal[cells] = map_entry(text, &neighbourhoods[i], generations, cells);
     return set_tables(rule, literal, generations, error);
   }
   return fail(error, "MAP takes 86 base64 characters (22 for hexagonal, 6 for von Neumann)");

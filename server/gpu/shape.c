@@ -75,8 +75,10 @@ size_t shape_candidates(bool software, const struct rule *rule, struct grid grid
 int64_t shape_tallest_column(const struct rule *rule) {
   if (!rule->larger_than_life || rule->shape == SHAPE_SQUARE) return 2048;
   /* For each row, shaders/step_range.comp crosses range + 1 pairs of rows, five words a turn. */
-  int64_t range = rule->range, crossing = range < 32 ? 0 : 3 + range / 80;
-  return MIN(2048, 60000 / (2 + (range + 1) * (1 + 2 * crossing)));
+  int64_t turns = 1;
+  for (int offset = 0; offset <= (int)rule->range; offset++)
+    turns += 3 + 2 * divide_up(rule_reach(rule, offset) / 32 * 2 + 1, 5);
+  return MIN(2048, 65000 / turns);
 }
 
 static bool is_ragged(struct grid grid) {
