@@ -1,0 +1,184 @@
+// Keeps the screen's tiles equal to the server's: asks for what the camera shows, applies frames and
+// verifies predictions. Drawing is a separate loop.
+import { causeOf } from "../base/format.js";
+import { Signal } from "../base/signal.js";
+import { throttle } from "../base/timing.js";
+import { Decoder } from "../stream/decoder.js";
+import { planView } from "../stream/layout.js";
+import { Playout } from "../stream/playout.js";
+import { PredictionPolicy } from "../stream/prediction.js";
+import { checksum } from "../stream/records.js";
+
+/** @import { Tiles } from "../gl/tiles.js" */
+/** @import { Overview } from "../stream/overview.js" */
+/** @import { Frame, World } from "../stream/records.js" */
+/** @import { Camera } from "../view/camera.js" */
+/** @import { Connection } from "./connection.js" */
+
+const VIEW_INTERVAL_MS = 60;
+/** Predictions may run ahead of the GPU by twice this. */
+const PACE_MS = 200;
+/** Stands in until the first frame tells the world's size. */
+const UNKNOWN_WORLD = { width: 2 ** 30, height: 2 ** 30, edges: "dead" };
+
+export class Picture {
+  /** @type {World | null} */
+  world = null;
+  /** @type {Frame | null} */
+  frame = null;
+  /** @type {Overview | null} */
+  overview = null;
+  /** The revision of the frame that brought the overview. */
+  overviewRevision = -1;
+  framesShown = 0;
+  /** @type {Signal<World>} */
+  onWorld = new Signal();
+  /** @type {Signal<Frame>} */
+  onFrame = new Signal();
+  /** @type {Signal<Overview>} */
+  onOverview = new Signal();
+  /** @type {Signal<string>} */
+  onTrouble = new Signal();
+
+  #connection;
+  #camera;
+  /** @type {Tiles | null} */
+  #tiles = null;
+  /** @type {Playout | undefined} */
+  #playout;
+  #asked = "";
+  #checking = false;
+  #pace = { time: 0, reached: Promise.resolve(), waiting: false };
+
+  /**
+   * @param {Connection} connection
+   * @param {Camera} camera
+   * @param {boolean} predict
+   */
+  constructor(connection, camera, predict) {
+    this.#connection = connection;
+    this.#camera = camera;
+    this.prediction = new PredictionPolicy(predict);
+    connection.onReset.on(() => this.#restart());
+    connection.onFrames.on((message) => this.#playout?.push(message));
+    connection.onChange.on(() => this.#ask());
+    camera.onMove.on(this.#askSoon);
+    document.addEventListener("visibilitychange", () => this.#ask());
+  }
+
+  /** @param {Tiles | null} tiles Null while there is no WebGL context. */
+  attach(tiles) {
+    this.#tiles = tiles;
+    this.#pace = { time: 0, reached: Promise.resolve(), waiting: false };
+    // New tiles know nothing, just as a new connection assumes.
+    if (tiles && this.world && this.#connection.status !== "removed") this.#connection.connect();
+    else this.#ask();
+  }
+
+  /** The cells as they are now, at the cost of waiting for the GPU. */
+  snapshot() {
+    return this.#tiles?.snapshot() ?? (() => undefined);
+  }
+
+  #askSoon = throttle(VIEW_INTERVAL_MS, () => this.#ask());
+
+  #ask() {
+    if (!this.#connection.can("watch") || (!this.#tiles && !this.world)) {
+      this.#asked = "";
+      return;
+    }
+    const { visible, zoom } = this.#camera;
+    const view =
+      this.#tiles && !document.hidden
+        ? planView(this.world ?? UNKNOWN_WORLD, visible, zoom, this.#tiles.maxSide)
+        : { x: 0, y: 0, width: 0, height: 0 };
+    const message = { op: "view", ...view, predict: this.prediction.state === "on", overview: true };
+    const asked = JSON.stringify(message);
+    if (asked !== this.#asked) this.#connection.send(message);
+    this.#asked = asked;
+  }
+
+  #restart() {
+    const decoder = new Decoder({
+      world: (world) => this.#setWorld(world),
+      arrange: (layout) => this.#tiles?.arrange(layout),
+      put: (slot, tile) => this.#tiles?.put(slot, tile),
+      overview: (overview) => {
+        this.overviewRevision = this.frame?.revision ?? -1;
+        this.onOverview.emit((this.overview = overview));
+      },
+      predict: (from, generations) => this.#predict(from, generations),
+      strips: (table, depth) => this.#tiles?.overwriteEdges(table, depth),
+      check: (checksums) => this.#check(checksums),
+      ask: (number) => this.#connection.send({ op: "ack", number }),
+    });
+    this.#playout?.stop();
+    this.#playout = new Playout(
+      (frame) => {
+        this.frame = frame;
+        decoder.apply(frame);
+        this.framesShown++;
+        this.onFrame.emit(frame);
+        return frame.records.some(({ type }) => type === "predict") ? this.#keepPace() : undefined;
+      },
+      (error) => {
+        this.onTrouble.emit(`A frame could not be read: ${causeOf(error)}`);
+        this.#connection.retryLater();
+      },
+    );
+  }
+
+  /** @param {World} world */
+  #setWorld(world) {
+    if (world.glsl) this.#tiles?.setRule(world.glsl);
+    if (world.rule !== this.world?.rule || world.speed !== this.world.speed) this.prediction.retry();
+    if (world.width !== this.world?.width || world.height !== this.world.height) this.overview = null;
+    this.world = world;
+    this.onWorld.emit(world);
+    this.#askSoon();
+  }
+
+  /**
+   * @param {number} from
+   * @param {number} generations
+   */
+  #predict(from, generations) {
+    if (this.prediction.state === "faulty") return;
+    try {
+      this.#tiles?.predict(from, generations);
+    } catch {
+      // The driver cannot compile this rule.
+      this.prediction.state = "faulty";
+      this.#resync();
+    }
+  }
+
+  /** @param {number[]} checksums */
+  async #check(checksums) {
+    if (this.#checking) return;
+    this.#checking = true;
+    const tiles = await this.#tiles?.read();
+    this.#checking = false;
+    if (!tiles || tiles.every((tile, slot) => checksum(tile) === checksums[slot])) return;
+    this.prediction.fault(performance.now());
+    this.#resync();
+  }
+
+  #resync() {
+    this.#ask();
+    this.#connection.send({ op: "resync" });
+  }
+
+  /** Holds frames, and so acknowledgements, back while the GPU is behind. */
+  async #keepPace() {
+    const start = performance.now();
+    if (start - this.#pace.time < PACE_MS) return;
+    if (this.#pace.waiting) {
+      await this.#pace.reached;
+      this.prediction.stall(start, performance.now());
+      this.#ask();
+    }
+    const reached = Promise.resolve(this.#tiles?.finished()).then(() => void (pace.waiting = false));
+    const pace = (this.#pace = { time: performance.now(), reached, waiting: true });
+  }
+}

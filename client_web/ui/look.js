@@ -1,0 +1,65 @@
+// The View panel: choices that belong to one viewer and are remembered by its browser.
+import { Signal } from "../base/signal.js";
+import { recall, remember } from "../net/identity.js";
+import { changeAddress, readAddress } from "../view/address.js";
+import { updateAddress } from "../view/navigation.js";
+import { all, byId } from "./dom.js";
+
+/** @import { Camera } from "../view/camera.js" */
+/** @import { Company } from "../view/company.js" */
+/** @import { Screen } from "../view/screen.js" */
+/** @import { Actions } from "./actions.js" */
+
+export class Look {
+  onTheme = new Signal();
+
+  /** @param {{ screen: Screen, camera: Camera, company: Company, actions: Actions }} parts */
+  constructor({ screen, camera, company, actions }) {
+    const choices = /** @type {HTMLInputElement[]} */ (all("[name=theme]"));
+    const show = (/** @type {string} */ name) => {
+      const choice = choices.find(({ value }) => value === name) ?? choices[0];
+      choice.checked = true;
+      screen.restyle({ theme: (document.documentElement.dataset.theme = choice.value) });
+      this.onTheme.emit();
+    };
+    const choose = (/** @type {string} */ name) => {
+      remember("theme", name);
+      updateAddress({ theme: null });
+      show(name);
+    };
+    const showAddressed = () => show(readAddress(location.hash).theme || recall("theme"));
+    showAddressed();
+    addEventListener("hashchange", showAddressed);
+    for (const choice of choices) choice.onchange = () => choose(choice.value);
+    actions.add("next-theme", "none", () => {
+      choose(choices[(choices.findIndex(({ checked }) => checked) + 1) % choices.length].value);
+    });
+
+    /** @type {Record<string, (on: boolean) => void>} */
+    const switches = {
+      "show-grid": (grid) => screen.restyle({ grid }),
+      "show-minimap": (on) => (byId("minimap").hidden = !on),
+      "show-cursors": (on) => (company.showCursors = on),
+    };
+    for (const [id, apply] of Object.entries(switches)) {
+      const box = byId(id, HTMLInputElement);
+      apply((box.checked = recall(id) !== "off"));
+      box.onchange = () => {
+        remember(id, box.checked ? "on" : "off");
+        apply(box.checked);
+        screen.redraw();
+      };
+    }
+    actions.add("grid", "none", () => byId("show-grid").click());
+    actions.add("kiosk", "none", () => {
+      location.hash = changeAddress(location.hash, { kiosk: "" });
+    });
+
+    const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+    camera.reducedMotion = reducedMotion.matches;
+    reducedMotion.onchange = ({ matches }) => {
+      camera.reducedMotion = matches;
+      screen.redraw();
+    };
+  }
+}

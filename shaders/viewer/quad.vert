@@ -1,0 +1,4 @@
+// A quad over the whole target, drawn as a strip of four vertices with no buffer.
+void main() {
+  gl_Position = vec4(vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0 - 1.0, 0.0, 1.0);
+}
