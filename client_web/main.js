@@ -35,8 +35,17 @@ import { Screen } from "./view/screen.js";
 /** @typedef {ReturnType<typeof createApp>} App */
 
 const CONTROLS = [
-  setUpDock, setUpMinimap, setUpOverlay, setUpPointer, setUpKeys, setUpClipboard, setUpFiles,
-  setUpWorldPanel, setUpLibrary, setUpHistory, setUpPeople,
+  setUpDock,
+  setUpMinimap,
+  setUpOverlay,
+  setUpPointer,
+  setUpKeys,
+  setUpClipboard,
+  setUpFiles,
+  setUpWorldPanel,
+  setUpLibrary,
+  setUpHistory,
+  setUpPeople,
 ];
 
 /** @param {Identity} identity Takes any token out of the address, where it could be seen or shared. */
@@ -67,7 +76,6 @@ function createApp({ x = 0, y = 0, zoom = DEFAULT_ZOOM, predict, kiosk }) {
   const navigation = new Navigation(camera, picture);
   const company = new Company({ connection, camera, picture, screen });
   const feed = new Feed(connection);
-  picture.onTrouble.on(feed.fail);
   const actions = new Actions(connection, feed);
   const edits = new Edits({ connection, api, picture }, feed.fail);
   const editor = new Editor({ connection, picture, camera, edits }, feed.fail);
@@ -88,8 +96,22 @@ function createApp({ x = 0, y = 0, zoom = DEFAULT_ZOOM, predict, kiosk }) {
     });
 
   return {
-    identity, connection, api, camera, picture, screen, navigation, company,
-    feed, actions, edits, editor, tasks, panels, look, change,
+    identity,
+    connection,
+    api,
+    camera,
+    picture,
+    screen,
+    navigation,
+    company,
+    feed,
+    actions,
+    edits,
+    editor,
+    tasks,
+    panels,
+    look,
+    change,
   };
 }
 
@@ -101,7 +123,9 @@ async function start() {
   for (const setUp of address.kiosk ? [runKiosk] : CONTROLS) setUp(app);
   app.connection.connect();
   if (!(await app.screen.start(shaders))) {
-    throw new Error("this browser has no WebGL2. Turn on its hardware acceleration, or try another browser");
+    throw new Error(
+      "this browser has no WebGL2. Turn on its hardware acceleration, or try another browser",
+    );
   }
 }
 

@@ -51,9 +51,12 @@ export function setUpClipboard({ api, picture, editor, feed, tasks, actions }) {
     const known = readyFor(rect);
     if (known) clipboard?.setData("text/plain", known.text);
     const fresh = known?.key === keyOf(rect);
-    const text = fresh ? known.text : await tasks.track("Copying", (watch) => fetchCells(rect, watch));
+    const text = fresh
+      ? known.text
+      : await tasks.track("Copying", (watch) => fetchCells(rect, watch));
     const copied = (fresh && clipboard) || copyText(text);
-    if (!copied && !(known && clipboard)) throw new Error("the cells are ready now, so copy once more");
+    if (!copied && !(known && clipboard))
+      throw new Error("the cells are ready now, so copy once more");
     lastCopied = copied ? text : (known?.text ?? "");
     if (cut) await editor.clear(rect);
     feed.say(`${cut ? "Cut" : "Copied"} ${dimensions(rect)} cells as RLE`);
@@ -75,7 +78,8 @@ export function setUpClipboard({ api, picture, editor, feed, tasks, actions }) {
   for (const type of /** @type {const} */ (["copy", "cut"])) {
     document.addEventListener(type, (event) => {
       if (outgoing !== null) event.clipboardData?.setData("text/plain", outgoing);
-      else if (editor.selection && !isTyping(event) && !`${getSelection()}`) actions.run(type, event.clipboardData);
+      else if (editor.selection && !isTyping(event) && !`${getSelection()}`)
+        actions.run(type, event.clipboardData);
       else return;
       event.preventDefault();
     });

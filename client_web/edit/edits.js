@@ -22,7 +22,9 @@ const drawCommands = (cells, state) =>
   Array.from({ length: Math.ceil(cells.length / CELLS_PER_COMMAND) }, (_, i) => ({
     op: "draw",
     state,
-    cells: cells.slice(i * CELLS_PER_COMMAND, (i + 1) * CELLS_PER_COMMAND).flatMap(({ x, y }) => [x, y]),
+    cells: cells
+      .slice(i * CELLS_PER_COMMAND, (i + 1) * CELLS_PER_COMMAND)
+      .flatMap(({ x, y }) => [x, y]),
   }));
 
 export class Edits {
@@ -79,7 +81,13 @@ export class Edits {
       const small = area && area.width * area.height <= MAX_UNDO_CELLS;
       const before = small ? await this.#api.pattern(area) : null;
       const kept = area && before && before.size <= MAX_UNDO_BYTES;
-      const undo = kept && { op: "paste", mode: "copy", x: area.x, y: area.y, pattern: await before.text() };
+      const undo = kept && {
+        op: "paste",
+        mode: "copy",
+        x: area.x,
+        y: area.y,
+        pattern: await before.text(),
+      };
       await this.#connection.command(command);
       if (area) this.#remember(undo ? [undo] : null);
     });
@@ -146,10 +154,12 @@ export class Edits {
 
   undo() {
     return this.#inTurn(async () => {
-      if (!this.#picture.world?.paused) throw new Error("edits can be taken back only while the world is paused");
+      if (!this.#picture.world?.paused)
+        throw new Error("edits can be taken back only while the world is paused");
       const commands = this.#undo.at(-1);
       if (commands === undefined) throw new Error("you have no edit to take back");
-      if (commands === null) throw new Error("that edit is too large to take back, but History can rewind it");
+      if (commands === null)
+        throw new Error("that edit is too large to take back, but History can rewind it");
       for (const command of commands) await this.#connection.command(command);
       this.#undo.pop();
       this.onChange.emit();

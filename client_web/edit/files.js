@@ -7,7 +7,17 @@ import { byId, create } from "../ui/dom.js";
 const DOWNLOAD_START_MS = 60_000;
 
 /** @param {App} app */
-export function setUpFiles({ api, connection, picture, editor, edits, screen, navigation, tasks, actions }) {
+export function setUpFiles({
+  api,
+  connection,
+  picture,
+  editor,
+  edits,
+  screen,
+  navigation,
+  tasks,
+  actions,
+}) {
   /** @type {(blob: Blob, extension: string) => void} */
   function save(blob, extension) {
     const href = URL.createObjectURL(blob);
@@ -24,7 +34,9 @@ export function setUpFiles({ api, connection, picture, editor, edits, screen, na
   // Somebody who may only draw gets the file as a stamp.
   actions.add("open", "draw", async (/** @type {File} */ file) => {
     if (!connection.can("control")) return editor.pickUp(file.name, await file.text());
-    const { revision } = await tasks.track(`Opening ${file.name}`, (watch) => api.open(file, watch));
+    const { revision } = await tasks.track(`Opening ${file.name}`, (watch) =>
+      api.open(file, watch),
+    );
     edits.forget();
     navigation.fitAt(revision);
   });

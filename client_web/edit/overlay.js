@@ -20,7 +20,12 @@ export function paintShape({ width, height, runs }, colour) {
   pen.fillStyle = colour;
   for (let i = 0; i < runs.length; i += 4) {
     pen.globalAlpha = runs[i + 3] === 1 ? 1 : 0.45;
-    pen.fillRect(Math.floor(runs[i] * scale), Math.floor(runs[i + 1] * scale), Math.ceil(runs[i + 2] * scale), 1);
+    pen.fillRect(
+      Math.floor(runs[i] * scale),
+      Math.floor(runs[i + 1] * scale),
+      Math.ceil(runs[i + 2] * scale),
+      1,
+    );
   }
   return pen.canvas;
 }
@@ -67,7 +72,8 @@ export function setUpOverlay({ camera, editor, edits, screen }) {
 
     const ratio = camera.pixelRatio;
     const [width, height] = [camera.width, camera.height].map((size) => Math.round(size * ratio));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
     pen.setTransform(ratio, 0, 0, ratio, 0, 0);
     pen.clearRect(0, 0, camera.width, camera.height);
 

@@ -35,7 +35,8 @@ export class Stamp {
    */
   boxAt(cell) {
     const { shape } = this;
-    const [width, height] = this.turns % 2 ? [shape.height, shape.width] : [shape.width, shape.height];
+    const [width, height] =
+      this.turns % 2 ? [shape.height, shape.width] : [shape.width, shape.height];
     return { x: cell.x - Math.floor(width / 2), y: cell.y - Math.floor(height / 2), width, height };
   }
 }

@@ -2,9 +2,22 @@
 import { sleep } from "../base/timing.js";
 
 const SHADERS = [
-  "prelude.glsl", "tiles.glsl", "sample.glsl", "caption.glsl", "quad.vert", "scene.frag",
-  "move.frag", "predict.frag", "strips.frag", "ages.frag", "sprite.vert", "sprite.frag",
-  "theme_classic.glsl", "theme_aurora.glsl", "theme_paper.glsl", "theme_ember.glsl",
+  "prelude.glsl",
+  "tiles.glsl",
+  "sample.glsl",
+  "caption.glsl",
+  "quad.vert",
+  "scene.frag",
+  "move.frag",
+  "predict.frag",
+  "strips.frag",
+  "ages.frag",
+  "sprite.vert",
+  "sprite.frag",
+  "theme_classic.glsl",
+  "theme_aurora.glsl",
+  "theme_paper.glsl",
+  "theme_ember.glsl",
 ];
 const FENCE_POLL_MS = 10;
 
@@ -102,8 +115,9 @@ export class Program {
   constructor(gl, vertex, fragment) {
     this.#gl = gl;
     const handle = (this.#handle = gl.createProgram());
-    const shaders = [gl.createShader(gl.VERTEX_SHADER), gl.createShader(gl.FRAGMENT_SHADER)]
-      .filter((shader) => shader !== null);
+    const shaders = [gl.createShader(gl.VERTEX_SHADER), gl.createShader(gl.FRAGMENT_SHADER)].filter(
+      (shader) => shader !== null,
+    );
     shaders.forEach((shader, stage) => {
       gl.shaderSource(shader, stage === 0 ? vertex : fragment);
       gl.compileShader(shader);
@@ -118,7 +132,11 @@ export class Program {
 
     for (let i = gl.getProgramParameter(handle, gl.ACTIVE_UNIFORMS) - 1; i >= 0; i--) {
       const { name = "", type = 0 } = gl.getActiveUniform(handle, i) ?? {};
-      this.#uniforms.push({ path: name.split("."), type, location: gl.getUniformLocation(handle, name) });
+      this.#uniforms.push({
+        path: name.split("."),
+        type,
+        location: gl.getUniformLocation(handle, name),
+      });
     }
   }
 
@@ -184,7 +202,9 @@ export class Gpu {
    * @param {string} [vertex]
    */
   program(files, defines = {}, vertex) {
-    const head = Object.entries(defines).map(([name, value]) => `#define ${name} ${+value}\n`).join("");
+    const head = Object.entries(defines)
+      .map(([name, value]) => `#define ${name} ${+value}\n`)
+      .join("");
     const key = head + files;
     const program = this.#programs.get(key) ?? this.compile(files, head, vertex);
     this.#programs.set(key, program);

@@ -65,7 +65,13 @@ export class Scene {
 
     const canvas = [gl.drawingBufferWidth, gl.drawingBufferHeight];
     const samplePixels = camera.zoom * camera.pixelRatio * 2 ** layout.level;
-    const files = ["tiles.glsl", "sample.glsl", `theme_${look.theme}.glsl`, "caption.glsl", "scene.frag"];
+    const files = [
+      "tiles.glsl",
+      "sample.glsl",
+      `theme_${look.theme}.glsl`,
+      "caption.glsl",
+      "scene.frag",
+    ];
     const program = this.#gpu.program(files, {
       PLANES: layout.planes,
       BLEND: layout.level > 0 || (samplePixels < SHARP_PIXELS && !Number.isInteger(samplePixels)),
@@ -81,7 +87,9 @@ export class Scene {
       tiles: texture,
       ages: this.#ages.texture,
       overview: this.#overview,
-      overview_cells: overview ? [overview.width, overview.height].map((n) => n * overview.scale) : [1, 1],
+      overview_cells: overview
+        ? [overview.width, overview.height].map((n) => n * overview.scale)
+        : [1, 1],
       sample_cells: 2 ** layout.level,
       states: world.states,
       // Ash everywhere should be a dim ground, but a lone glider should shine.
@@ -130,11 +138,15 @@ function placement(world, camera) {
   const { x, y, width, height } = camera.visible;
   const start = [x - bounds.x, y - bounds.y];
   // On a torus, the bright copy is the one around the middle of the window.
-  const lit = torus ? [(width - size[0]) / 2, (height - size[1]) / 2] : start.map((cells) => -cells);
+  const lit = torus
+    ? [(width - size[0]) / 2, (height - size[1]) / 2]
+    : start.map((cells) => -cells);
   return {
     world: size,
     wraps: +torus,
-    corner: start.map((cells, axis) => (torus ? modulo(Math.floor(cells), size[axis]) : Math.floor(cells))),
+    corner: start.map((cells, axis) =>
+      torus ? modulo(Math.floor(cells), size[axis]) : Math.floor(cells),
+    ),
     offset: start.map((cells) => cells - Math.floor(cells)),
     pixel_cells: 1 / pixels,
     line_pixels: Math.max(1, Math.floor(camera.pixelRatio)),

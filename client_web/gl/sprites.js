@@ -8,8 +8,14 @@ import { ARROW, ATLAS_SIZE, SPRITE_SCALE } from "./atlas.js";
 
 const VERTEX_FLOATS = 7;
 const TINTS = [
-  [1, 0.55, 0.6], [1, 0.76, 0.3], [0.45, 0.78, 1], [0.8, 0.65, 1],
-  [1, 0.6, 0.88], [0.4, 0.9, 0.88], [1, 0.64, 0.42], [0.93, 0.9, 0.45],
+  [1, 0.55, 0.6],
+  [1, 0.76, 0.3],
+  [0.45, 0.78, 1],
+  [0.8, 0.65, 1],
+  [1, 0.6, 0.88],
+  [0.4, 0.9, 0.88],
+  [1, 0.64, 0.42],
+  [0.93, 0.9, 0.45],
 ];
 
 /**
@@ -18,7 +24,14 @@ const TINTS = [
  * @param {{ x: number, y: number, source: Rect, tint: number[] }[]} sprites
  */
 function spriteStrip(sprites) {
-  const corners = [[0, 0], [0, 0], [1, 0], [0, 1], [1, 1], [1, 1]];
+  const corners = [
+    [0, 0],
+    [0, 0],
+    [1, 0],
+    [0, 1],
+    [1, 1],
+    [1, 1],
+  ];
   return new Float32Array(
     sprites.flatMap(({ x, y, source, tint }) =>
       corners.flatMap(([right, down]) => [

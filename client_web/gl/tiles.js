@@ -74,7 +74,11 @@ export class Tiles {
   predict(from, generations) {
     this.#predictor ??= this.#gpu.compile(["tiles.glsl", "predict.frag"], this.#rule);
     for (let generation = from; generation < from + generations; generation++) {
-      const values = { tiles: this.texture, view: this.layout, odd: generation % 2 ? 0xffffffff : 0 };
+      const values = {
+        tiles: this.texture,
+        view: this.layout,
+        odd: generation % 2 ? 0xffffffff : 0,
+      };
       this.#textures.pass(this.#predictor, values);
     }
     this.version++;

@@ -5,16 +5,41 @@ import { isTyping } from "../ui/dom.js";
 
 /** @type {Record<string, string | undefined>} The action for each key. */
 const KEYS = {
-  enter: "play", " ": "step", b: "step-back", "+": "faster", "=": "faster", "-": "slower",
-  "]": "zoom-in", "[": "zoom-out", f: "fit", w: "fit-world", 1: "zoom-one",
-  ">": "turn-right", "<": "turn-left", x: "flip-x", y: "flip-y", ".": "act",
-  p: "tool-pan", d: "tool-draw", e: "tool-erase", s: "tool-select",
-  l: "grid", t: "next-theme", "/": "panel-library", h: "help", "?": "help", escape: "escape",
+  enter: "play",
+  " ": "step",
+  b: "step-back",
+  "+": "faster",
+  "=": "faster",
+  "-": "slower",
+  "]": "zoom-in",
+  "[": "zoom-out",
+  f: "fit",
+  w: "fit-world",
+  1: "zoom-one",
+  ">": "turn-right",
+  "<": "turn-left",
+  x: "flip-x",
+  y: "flip-y",
+  ".": "act",
+  p: "tool-pan",
+  d: "tool-draw",
+  e: "tool-erase",
+  s: "tool-select",
+  l: "grid",
+  t: "next-theme",
+  "/": "panel-library",
+  h: "help",
+  "?": "help",
+  escape: "escape",
 };
 /** @type {Record<string, string | undefined>} With Ctrl or Command. The clipboard has its own events. */
 const CHORDS = {
-  z: "undo", a: "select-all", o: "choose-file", s: "download-world",
-  delete: "clear-selection", backspace: "clear-selection",
+  z: "undo",
+  a: "select-all",
+  o: "choose-file",
+  s: "download-world",
+  delete: "clear-selection",
+  backspace: "clear-selection",
 };
 /** @type {Record<string, number[] | undefined>} */
 const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };

@@ -51,7 +51,8 @@ export function setUpPointer({ camera, editor, screen, company, actions }) {
   canvas.onpointermove = (event) => {
     if (drag) {
       // Between two events a quick hand draws a curve, which the browser has kept.
-      for (const step of event.getCoalescedEvents?.() ?? []) drag.move(camera.toWorld(placeOf(step)));
+      for (const step of event.getCoalescedEvents?.() ?? [])
+        drag.move(camera.toWorld(placeOf(step)));
       drag.move(camera.toWorld(placeOf(event)));
     }
     if (down.has(event.pointerId)) {
@@ -60,7 +61,8 @@ export function setUpPointer({ camera, editor, screen, company, actions }) {
       travelled += Math.hypot(after.x - before.x, after.y - before.y);
       if (!drag && (travelled > CLICK_PIXELS || !editor.stamp)) {
         camera.pan({ x: before.x - after.x, y: before.y - after.y }, 0);
-        if (before.spread > 0 && after.spread > 0) camera.zoomAt(after.spread / before.spread, after, 0);
+        if (before.spread > 0 && after.spread > 0)
+          camera.zoomAt(after.spread / before.spread, after, 0);
       }
     }
     if (drag || event.pointerType !== "touch") aim(placeOf(event));
@@ -86,7 +88,8 @@ export function setUpPointer({ camera, editor, screen, company, actions }) {
     "wheel",
     (event) => {
       event.preventDefault();
-      const pixels = event.deltaMode === event.DOM_DELTA_PIXEL ? event.deltaY : event.deltaY * LINE_PIXELS;
+      const pixels =
+        event.deltaMode === event.DOM_DELTA_PIXEL ? event.deltaY : event.deltaY * LINE_PIXELS;
       const doublings = -pixels / (event.ctrlKey ? PINCH_PIXELS_TO_DOUBLE : WHEEL_PIXELS_TO_DOUBLE);
       if (!drag) camera.zoomAt(2 ** doublings, placeOf(event));
     },

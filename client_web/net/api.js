@@ -60,7 +60,8 @@ export class Api {
     });
 
     if (request.status === 200) return request.response;
-    if (request.status === 0) throw new Error(signal?.aborted ? "cancelled" : "no answer from the server");
+    if (request.status === 0)
+      throw new Error(signal?.aborted ? "cancelled" : "no answer from the server");
     if (request.response.type === "application/json") {
       throw new Error(JSON.parse(await request.response.text()).error);
     }

@@ -34,6 +34,7 @@ export class Connection {
   /** @type {Signal<ArrayBuffer>} */
   onFrames = new Signal();
   bytesReceived = 0;
+  closeReason = "";
 
   /** @type {WebSocket | undefined} */
   #socket;
@@ -58,10 +59,15 @@ export class Connection {
     socket.binaryType = "arraybuffer";
     socket.onopen = () => this.hello();
     socket.onmessage = ({ data }) => this.#receive(data);
-    socket.onclose = ({ code }) => (code === REMOVED ? this.#drop("removed") : this.retryLater());
+    socket.onclose = ({ code, reason }) => {
+      if (code === REMOVED) return this.#drop("removed");
+      this.retryLater(reason);
+    };
   }
 
-  retryLater() {
+  /** @param {string} reason Why the socket was closed, if anybody said. */
+  retryLater(reason) {
+    this.closeReason = reason;
     this.#drop("offline");
     // The jitter keeps a crowd from coming back in the same instant.
     this.#retryTimer = setTimeout(() => this.connect(), this.#retryMs * (0.5 + Math.random() / 2));
@@ -70,7 +76,7 @@ export class Connection {
 
   hello() {
     const { token, name } = this.identity;
-    this.send({ op: "hello", token: token || undefined, name: name || undefined });
+    this.send({ op: "hello", token: token || undefined, name });
   }
 
   /** @param {Role} role */
@@ -117,6 +123,7 @@ export class Connection {
     if (message.type === "welcome") {
       this.me = message;
       this.status = "online";
+      this.closeReason = "";
       this.#retryMs = FIRST_RETRY_MS;
       this.onChange.emit();
     }
@@ -131,7 +138,7 @@ export class Connection {
     socket?.close();
     this.#socket = undefined;
     for (const { reject } of this.#waiting.values()) {
-      reject(new Error("the connection dropped before the server answered"));
+      reject(new Error(this.closeReason || "the connection dropped before the server answered"));
     }
     this.#waiting.clear();
     this.status = status;

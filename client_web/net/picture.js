@@ -37,8 +37,6 @@ export class Picture {
   onFrame = new Signal();
   /** @type {Signal<Overview>} */
   onOverview = new Signal();
-  /** @type {Signal<string>} */
-  onTrouble = new Signal();
 
   #connection;
   #camera;
@@ -48,7 +46,8 @@ export class Picture {
   #playout;
   #asked = "";
   #checking = false;
-  #pace = { time: 0, reached: Promise.resolve(), waiting: false };
+  /** @type {{ time: number, reached?: Promise<void>, waiting: boolean }} */
+  #pace = { time: 0, waiting: false };
 
   /**
    * @param {Connection} connection
@@ -69,7 +68,6 @@ export class Picture {
   /** @param {Tiles | null} tiles Null while there is no WebGL context. */
   attach(tiles) {
     this.#tiles = tiles;
-    this.#pace = { time: 0, reached: Promise.resolve(), waiting: false };
     // New tiles know nothing, just as a new connection assumes.
     if (tiles && this.world && this.#connection.status !== "removed") this.#connection.connect();
     else this.#ask();
@@ -92,7 +90,12 @@ export class Picture {
       this.#tiles && !document.hidden
         ? planView(this.world ?? UNKNOWN_WORLD, visible, zoom, this.#tiles.maxSide)
         : { x: 0, y: 0, width: 0, height: 0 };
-    const message = { op: "view", ...view, predict: this.prediction.state === "on", overview: true };
+    const message = {
+      op: "view",
+      ...view,
+      predict: this.prediction.state === "on",
+      overview: true,
+    };
     const asked = JSON.stringify(message);
     if (asked !== this.#asked) this.#connection.send(message);
     this.#asked = asked;
@@ -121,18 +124,17 @@ export class Picture {
         this.onFrame.emit(frame);
         return frame.records.some(({ type }) => type === "predict") ? this.#keepPace() : undefined;
       },
-      (error) => {
-        this.onTrouble.emit(`A frame could not be read: ${causeOf(error)}`);
-        this.#connection.retryLater();
-      },
+      (error) => this.#connection.retryLater(`a frame could not be read: ${causeOf(error)}`),
     );
   }
 
   /** @param {World} world */
   #setWorld(world) {
     if (world.glsl) this.#tiles?.setRule(world.glsl);
-    if (world.rule !== this.world?.rule || world.speed !== this.world.speed) this.prediction.retry();
-    if (world.width !== this.world?.width || world.height !== this.world.height) this.overview = null;
+    if (world.rule !== this.world?.rule || world.speed !== this.world.speed)
+      this.prediction.retry();
+    if (world.width !== this.world?.width || world.height !== this.world.height)
+      this.overview = null;
     this.world = world;
     this.onWorld.emit(world);
     this.#askSoon();
@@ -178,7 +180,8 @@ export class Picture {
       this.prediction.stall(start, performance.now());
       this.#ask();
     }
-    const reached = Promise.resolve(this.#tiles?.finished()).then(() => void (pace.waiting = false));
-    const pace = (this.#pace = { time: performance.now(), reached, waiting: true });
+    const pace = { time: performance.now(), reached: this.#tiles?.finished(), waiting: true };
+    pace.reached?.then(() => (pace.waiting = false));
+    this.#pace = pace;
   }
 }

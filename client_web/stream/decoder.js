@@ -26,7 +26,7 @@ async function inflate(data) {
   writer.close().catch(() => {});
   const reader = readable.getReader();
   const chunks = [];
-  for (let read; !(read = await reader.read()).done; ) chunks.push(read.value);
+  for (let read; !(read = await reader.read()).done;) chunks.push(read.value);
   if (chunks.length === 1) return chunks[0];
   const whole = new Uint8Array(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
   chunks.reduce((at, chunk) => (whole.set(chunk, at), at + chunk.length), 0);
@@ -39,7 +39,9 @@ async function inflate(data) {
  * @param {Frame} frame
  */
 export async function inflateFrame(frame) {
-  const packed = frame.records.filter((record) => "data" in record).filter(({ data }) => data.length);
+  const packed = frame.records
+    .filter((record) => "data" in record)
+    .filter(({ data }) => data.length);
   await Promise.all(packed.map(async (record) => (record.data = await inflate(record.data))));
 }
 
@@ -98,7 +100,8 @@ export class Decoder {
   #setWorld(world) {
     this.#sink.world(world);
     const empty = new Layout(world);
-    if (!this.#layout || !empty.sharesTilesWith(new Layout(this.#layout.world))) this.#arrange(empty);
+    if (!this.#layout || !empty.sharesTilesWith(new Layout(this.#layout.world)))
+      this.#arrange(empty);
   }
 
   /** @param {Layout} layout */

@@ -88,7 +88,8 @@ export function planView(world, visible, zoom, maxSide) {
     if (!wanted) return { ...bounds, width: 1, height: 1, level };
     const across = cover(wanted.x - bounds.x, wanted.width, world.width, TILE * 2 ** level);
     const down = cover(wanted.y - bounds.y, wanted.height, world.height, TILE * 2 ** level);
-    const fits = across.tiles * down.tiles <= MAX_TILES && Math.max(across.tiles, down.tiles) <= maxSide;
+    const fits =
+      across.tiles * down.tiles <= MAX_TILES && Math.max(across.tiles, down.tiles) <= maxSide;
     if (fits || level === MAX_LEVEL) {
       const [x, y] = [bounds.x + across.start, bounds.y + down.start];
       return { x, y, width: across.length, height: down.length, level };

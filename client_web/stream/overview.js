@@ -63,7 +63,11 @@ export class Overview {
       const [x, y] = [index % this.width, Math.floor(index / this.width)];
       const key = Math.floor(y / block) * this.width + Math.floor(x / block);
       const sum = blocks.get(key) ?? { x: 0, y: 0, weight: 0 };
-      blocks.set(key, { x: sum.x + x * weight, y: sum.y + y * weight, weight: sum.weight + weight });
+      blocks.set(key, {
+        x: sum.x + x * weight,
+        y: sum.y + y * weight,
+        weight: sum.weight + weight,
+      });
     });
 
     let [best, bestScore] = [/** @type {Point | null} */ (null), 0];

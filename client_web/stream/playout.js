@@ -32,7 +32,7 @@ export class Playout {
     if (this.#playing) return;
     this.#playing = true;
     try {
-      for (let next; (next = this.#messages.shift()); ) await this.#play(parseMessage(next));
+      for (let next; (next = this.#messages.shift());) await this.#play(parseMessage(next));
     } catch (error) {
       if (!this.#stopped) this.#fail(error);
       this.stop();

@@ -50,7 +50,9 @@ const rest = (body, from) =>
 const PARSERS = {
   2: (body) => ({ type: "world", world: JSON.parse(text.decode(body)) }),
   3: (body) => {
-    const [level, column, row, columns, rows] = [0, 2, 4, 6, 8].map((at) => body.getUint16(at, true));
+    const [level, column, row, columns, rows] = [0, 2, 4, 6, 8].map((at) =>
+      body.getUint16(at, true),
+    );
     return { type: "view", view: { level, column, row, columns, rows } };
   },
   4: (body) => ({
@@ -78,7 +80,7 @@ export function parseMessage(message) {
   const whole = new DataView(message);
   /** @type {Frame[]} */
   const frames = [];
-  for (let at = 0; at < message.byteLength; ) {
+  for (let at = 0; at < message.byteLength;) {
     const header = whole.getUint32(at, true);
     const body = new DataView(message, at + HEADER_BYTES, header >>> 8);
     at += HEADER_BYTES + body.byteLength;
@@ -116,7 +118,7 @@ export function expandStrips(lines, depth, planes, slots) {
   const rowBytes = 16 + 4 * sideBytes;
   const table = new Uint8Array(slots * rowBytes);
   const input = new DataView(lines.buffer, lines.byteOffset, lines.length);
-  for (let at = 0; at < lines.length; ) {
+  for (let at = 0; at < lines.length;) {
     const name = input.getUint16(at, true);
     at += 2;
     const row = (name >> 2) * rowBytes;

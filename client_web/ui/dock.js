@@ -39,9 +39,15 @@ function setUpPlaying({ actions, connection, picture, tasks, change }) {
   /** @type {{ paused?: boolean, speed?: number | "max" }} */
   let asked = {};
   let askedRevision = 0;
-  const settings = () => ({ ...picture.world, ...((picture.frame?.revision ?? 0) < askedRevision && asked) });
+  const settings = () => ({
+    ...picture.world,
+    ...((picture.frame?.revision ?? 0) < askedRevision && asked),
+  });
   async function configure(/** @type {typeof asked} */ fields) {
-    [asked, askedRevision] = [{ ...((picture.frame?.revision ?? 0) < askedRevision && asked), ...fields }, Infinity];
+    [asked, askedRevision] = [
+      { ...((picture.frame?.revision ?? 0) < askedRevision && asked), ...fields },
+      Infinity,
+    ];
     let revision = 0;
     try {
       ({ revision } = await connection.command({ op: "config", ...fields }));
@@ -52,8 +58,12 @@ function setUpPlaying({ actions, connection, picture, tasks, change }) {
   const speed = () => Number(settings().speed) || Infinity;
 
   actions.add("play", "control", () => configure({ paused: !settings().paused }));
-  actions.add("faster", "control", () => configure({ speed: SPEEDS.find((next) => next > speed()) ?? "max" }));
-  actions.add("slower", "control", () => configure({ speed: SPEEDS.filter((next) => next < speed()).at(-1) ?? SPEEDS[0] }));
+  actions.add("faster", "control", () =>
+    configure({ speed: SPEEDS.find((next) => next > speed()) ?? "max" }),
+  );
+  actions.add("slower", "control", () =>
+    configure({ speed: SPEEDS.filter((next) => next < speed()).at(-1) ?? SPEEDS[0] }),
+  );
   actions.add("step", "control", () => {
     const pausing = settings().paused || configure({ paused: true });
     return Promise.all([pausing, connection.command({ op: "step" })]);
@@ -84,19 +94,25 @@ function setUpPlaying({ actions, connection, picture, tasks, change }) {
 /** @param {App} app */
 function setUpTools({ actions, editor, edits, picture, change }) {
   for (const tool of /** @type {const} */ (["pan", "draw", "erase", "select"])) {
-    actions.add(`tool-${tool}`, tool === "draw" || tool === "erase" ? "draw" : "none", () => editor.setTool(tool));
+    actions.add(`tool-${tool}`, tool === "draw" || tool === "erase" ? "draw" : "none", () =>
+      editor.setTool(tool),
+    );
   }
   actions.add("act", "watch", () => editor.act());
   actions.add("undo", "draw", () => edits.undo());
   actions.add("select-all", "watch", () => editor.selectAll());
   actions.add("clear-selection", "draw", () => editor.clear());
-  actions.add("fill-selection", "draw", () => editor.fill(byId("density", HTMLInputElement).valueAsNumber / 100));
+  actions.add("fill-selection", "draw", () =>
+    editor.fill(byId("density", HTMLInputElement).valueAsNumber / 100),
+  );
   actions.add("place", "draw", (keep) => editor.place(keep));
   actions.add("turn-right", "none", () => editor.adjustStamp((stamp) => stamp.turn(1)));
   actions.add("turn-left", "none", () => editor.adjustStamp((stamp) => stamp.turn(-1)));
   actions.add("flip-x", "none", () => editor.adjustStamp((stamp) => stamp.mirror("x")));
   actions.add("flip-y", "none", () => editor.adjustStamp((stamp) => stamp.mirror("y")));
-  actions.add("use-stamp-rule", "control", () => change("Changing the rule", { op: "config", rule: editor.stamp?.shape.rule }));
+  actions.add("use-stamp-rule", "control", () =>
+    change("Changing the rule", { op: "config", rule: editor.stamp?.shape.rule }),
+  );
 
   const show = throttle(50, () => {
     const { tool, selection, stamp } = editor;

@@ -13,7 +13,8 @@ export function byId(id, type) {
 }
 
 /** @param {string} selector */
-export const all = (selector) => /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);
+export const all = (selector) =>
+  /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -79,4 +80,5 @@ export const isTyping = ({ target }) =>
 export const penOf = (canvas) => /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 
 /** @param {string} name One of the theme's custom properties. */
-export const cssColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
+export const cssColour = (name) =>
+  getComputedStyle(document.documentElement).getPropertyValue(name);

@@ -18,8 +18,16 @@ const BEGINNINGS = ["start", "reseed", "load", "restore"];
 
 /** @type {Record<string, string | undefined>} */
 const CHANGES = {
-  reseed: "Reseeded", config: "Settings changed", step: "Stepped", clear: "Cleared", paste: "Pasted",
-  draw: "Drawn on", fill: "Filled", rewind: "Rewound", restore: "Restored", load: "File opened",
+  reseed: "Reseeded",
+  config: "Settings changed",
+  step: "Stepped",
+  clear: "Cleared",
+  paste: "Pasted",
+  draw: "Drawn on",
+  fill: "Filled",
+  rewind: "Rewound",
+  restore: "Restored",
+  load: "File opened",
 };
 
 /** @param {App} app */
@@ -46,10 +54,13 @@ export function setUpHistory({ api, connection, picture, actions, panels, change
     // A stroke or a scrub is many revisions, but one change to a person.
     const changes = revisions
       .map(({ op, first }, index) => ({ op, first, before: revisions[index - 1] }))
-      .filter(({ op, before }) => before && !(op === before.op && (op === "draw" || op === "rewind")));
+      .filter(
+        ({ op, before }) => before && !(op === before.op && (op === "draw" || op === "rewind")),
+      );
     fillList("changes", changes.slice(-CHANGES_LISTED).reverse(), ({ op, before }) =>
       listItem(CHANGES[op] ?? op, `after generation ${count(before.last)}`, {
-        "Go back": () => run("Rewinding", { op: "rewind", revision: before.revision, generation: before.last }),
+        "Go back": () =>
+          run("Rewinding", { op: "rewind", revision: before.revision, generation: before.last }),
       }),
     );
   }
@@ -57,11 +68,19 @@ export function setUpHistory({ api, connection, picture, actions, panels, change
   /** @param {Checkpoint} checkpoint */
   function checkpointItem(checkpoint) {
     const { name: title, generation, rule, saved } = checkpoint;
-    const when = new Date(1000 * saved).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-    return listItem(title, `generation ${count(generation)}, ${dimensions(checkpoint)}, ${rule}, ${when}`, {
-      Restore: () => run("Restoring", { op: "restore", name: title }),
-      Delete: () => confirm(`Delete “${title}” for good?`) && run("Deleting", { op: "delete", name: title }),
+    const when = new Date(1000 * saved).toLocaleString([], {
+      dateStyle: "medium",
+      timeStyle: "short",
     });
+    return listItem(
+      title,
+      `generation ${count(generation)}, ${dimensions(checkpoint)}, ${rule}, ${when}`,
+      {
+        Restore: () => run("Restoring", { op: "restore", name: title }),
+        Delete: () =>
+          confirm(`Delete “${title}” for good?`) && run("Deleting", { op: "delete", name: title }),
+      },
+    );
   }
 
   const refresh = throttle(REFRESH_INTERVAL_MS, () =>

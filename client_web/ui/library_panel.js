@@ -61,11 +61,20 @@ export function setUpLibrary({ connection, editor, actions, panels, look }) {
       "span",
       {},
       create("b", {}, name),
-      create("small", { className: "kind" }, period && period > 1 ? `${kind}, period ${period}` : kind),
+      create(
+        "small",
+        { className: "kind" },
+        period && period > 1 ? `${kind}, period ${period}` : kind,
+      ),
       create("span", {}, description),
       create("small", {}, [discoverer, year].filter(Boolean).join(", ")),
     );
-    const button = create("button", { onclick: () => pickUp(name, patternOf(entry)) }, thumbnail, text);
+    const button = create(
+      "button",
+      { onclick: () => pickUp(name, patternOf(entry)) },
+      thumbnail,
+      text,
+    );
     return { entry, thumbnail, item: create("li", {}, button) };
   }
 
@@ -98,5 +107,7 @@ export function setUpLibrary({ connection, editor, actions, panels, look }) {
     actions.attempt(show);
   });
   look.onTheme.on(() => panels.current === "library" && actions.attempt(show));
-  onSubmit("own-pattern", () => pickUp("Your pattern", byId("own-text", HTMLTextAreaElement).value));
+  onSubmit("own-pattern", () =>
+    pickUp("Your pattern", byId("own-text", HTMLTextAreaElement).value),
+  );
 }

@@ -18,7 +18,14 @@ export function setUpMinimap({ camera, picture, look }) {
     const bounds = boundsOf(picture.world ?? { width: 1, height: 1, edges: "dead" });
     const scale = Math.min(canvas.width / bounds.width, canvas.height / bounds.height);
     const [width, height] = [bounds.width * scale, bounds.height * scale];
-    return { x: (canvas.width - width) / 2, y: (canvas.height - height) / 2, width, height, scale, bounds };
+    return {
+      x: (canvas.width - width) / 2,
+      y: (canvas.height - height) / 2,
+      width,
+      height,
+      scale,
+      bounds,
+    };
   }
 
   const draw = throttle(30, () => {
@@ -35,7 +42,9 @@ export function setUpMinimap({ camera, picture, look }) {
       pen.drawImage(shadesPen.canvas, x, y, overview.width * sample, overview.height * sample);
     }
     const { visible, pose } = camera;
-    const [across, down] = [visible.width, visible.height].map((cells) => Math.max(cells * scale, SMALLEST_MARK));
+    const [across, down] = [visible.width, visible.height].map((cells) =>
+      Math.max(cells * scale, SMALLEST_MARK),
+    );
     Object.assign(pen, { strokeStyle: cssColour("--text"), lineWidth: 3 });
     const copies = world.edges === "torus" && across < width && down < height ? [-1, 0, 1] : [0];
     for (const i of copies) {
@@ -54,10 +63,16 @@ export function setUpMinimap({ camera, picture, look }) {
     // An even soup stays dim enough for the mark to show, and a lone pattern is bright.
     const crowded = shades.reduce((sum, shade) => sum + Math.min(shade, 1), 0) / shades.length;
     const faintest = 0.9 - 0.72 * Math.min(1, 4 * crowded);
-    shades.forEach((shade, i) => (image.data[4 * i + 3] = shade && 255 * (1 - (1 - faintest) * 0.8 ** (shade - 1))));
+    shades.forEach(
+      (shade, i) =>
+        (image.data[4 * i + 3] = shade && 255 * (1 - (1 - faintest) * 0.8 ** (shade - 1))),
+    );
     Object.assign(shadesPen.canvas, { width, height });
     shadesPen.putImageData(image, 0, 0);
-    Object.assign(shadesPen, { globalCompositeOperation: "source-in", fillStyle: cssColour("--accent") });
+    Object.assign(shadesPen, {
+      globalCompositeOperation: "source-in",
+      fillStyle: cssColour("--accent"),
+    });
     shadesPen.fillRect(0, 0, width, height);
     draw();
   }

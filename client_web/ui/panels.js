@@ -23,7 +23,8 @@ export class Panels {
     this.current = name;
     for (const panel of all("aside")) {
       panel.hidden = panel.id !== name;
-      for (const tab of all(`#tabs [data-action=panel-${panel.id}]`)) tab.ariaExpanded = `${!panel.hidden}`;
+      for (const tab of all(`#tabs [data-action=panel-${panel.id}]`))
+        tab.ariaExpanded = `${!panel.hidden}`;
     }
     if (name) {
       byId(name).focus();

@@ -14,12 +14,17 @@ const VIEWERS_LISTED = 100;
 /** @type {Record<Role, string>} */
 const RIGHTS = {
   none: "This world is private, so watching it needs a link.",
-  watch: "You can watch, select and copy. To draw or steer, ask whoever runs this world for a link.",
+  watch:
+    "You can watch, select and copy. To draw or steer, ask whoever runs this world for a link.",
   draw: "You can draw and place patterns. Playing and settings need the control link.",
   control: "You can change everything.",
 };
 /** @type {Record<string, string>} */
-const LINKS = { watch: "Can only look", draw: "Can draw and place patterns", control: "Can change everything" };
+const LINKS = {
+  watch: "Can only look",
+  draw: "Can draw and place patterns",
+  control: "Can change everything",
+};
 
 const input = (/** @type {string} */ id) => byId(id, HTMLInputElement);
 
@@ -37,7 +42,8 @@ function setUpSelf({ connection, identity, camera, actions, feed }) {
     if (notice.type !== "welcome") return;
     const { role, locked, name } = notice;
     const barred = role === "draw" && locked;
-    if (role === "draw" && locked !== wasLocked) feed.say(`Drawing is ${locked ? "locked" : "open again"}`);
+    if (role === "draw" && locked !== wasLocked)
+      feed.say(`Drawing is ${locked ? "locked" : "open again"}`);
     wasLocked = locked;
     setText("rights", barred ? "A controller has locked drawing for now." : RIGHTS[role]);
     setText("role", barred ? "Drawing locked" : "Watching only");
@@ -70,7 +76,9 @@ const linkWith = (fields) => new URL(changeAddress("", fields), location.href).h
 /** @param {App} app */
 function setUpLeading({ company, actions }) {
   input("lead").onchange = () => company.lead(input("lead").checked);
-  actions.add("follow", "none", () => (company.leading ? company.lead(false) : company.follow(!company.following)));
+  actions.add("follow", "none", () =>
+    company.leading ? company.lead(false) : company.follow(!company.following),
+  );
   company.onChange.on(() => {
     const { leader, leading, following } = company;
     input("lead").checked = leading;
@@ -84,7 +92,8 @@ function setUpLeading({ company, actions }) {
 function setUpModeration({ connection, identity, picture, actions, panels, feed }) {
   /** @param {string} role */
   async function replaceLink(role) {
-    if (!confirm(`Replace the ${role} link? Everybody who came by the old one loses its rights.`)) return;
+    if (!confirm(`Replace the ${role} link? Everybody who came by the old one loses its rights.`))
+      return;
     const { token } = await connection.command({ op: "replace_token", role });
     feed.say(`The old ${role} link no longer works`);
     if (role !== "control") return refresh();
@@ -95,7 +104,8 @@ function setUpModeration({ connection, identity, picture, actions, panels, feed 
   /** @param {{ viewer: number, name: string, role: string }} entry */
   function viewerItem({ viewer, name, role }) {
     if (viewer === connection.me.viewer) return listItem(name, `${role}, you`, {});
-    const remove = () => actions.attempt(() => connection.command({ op: "remove", viewer }).then(refresh));
+    const remove = () =>
+      actions.attempt(() => connection.command({ op: "remove", viewer }).then(refresh));
     return listItem(name, role, { Remove: remove });
   }
 
@@ -103,11 +113,14 @@ function setUpModeration({ connection, identity, picture, actions, panels, feed 
     actions.attempt(async () => {
       if (panels.current !== "people" || !connection.can("control")) return;
       const { tokens } = await connection.command({ op: "links" });
-      fillList("links", Object.keys(LINKS).map((role) => [role, tokens[role]]), ([role, token]) =>
-        listItem(`${role[0].toUpperCase()}${role.slice(1)} link`, LINKS[role], {
-          Copy: () => copyText(linkWith({ token })) && feed.say(`Copied the ${role} link`),
-          Replace: () => actions.attempt(() => replaceLink(role)),
-        }),
+      fillList(
+        "links",
+        Object.keys(LINKS).map((role) => [role, tokens[role]]),
+        ([role, token]) =>
+          listItem(`${role[0].toUpperCase()}${role.slice(1)} link`, LINKS[role], {
+            Copy: () => copyText(linkWith({ token })) && feed.say(`Copied the ${role} link`),
+            Replace: () => actions.attempt(() => replaceLink(role)),
+          }),
       );
       /** @type {{ viewer: number, name: string, role: string }[]} */
       const viewers = (await connection.command({ op: "viewers" })).viewers;

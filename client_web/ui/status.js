@@ -31,7 +31,13 @@ function drawChart(populations) {
     pen.lineTo((index / (points.length - 1)) * width, height - 6 - share * (height - 10));
   });
   const colour = cssColour("--accent");
-  Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: 3, lineJoin: "round", globalAlpha: 1 });
+  Object.assign(pen, {
+    strokeStyle: colour,
+    fillStyle: colour,
+    lineWidth: 3,
+    lineJoin: "round",
+    globalAlpha: 1,
+  });
   pen.stroke();
   pen.lineTo(width, height);
   pen.lineTo(0, height);
@@ -77,14 +83,20 @@ export function setUpStatus({ connection, picture, camera, editor, screen, actio
     setText("frame-rate", count(frames.read(picture.framesShown, now)));
     setText("bandwidth", bandwidth(bytes.read(connection.bytesReceived, now)));
     byId("bandwidth").dataset.prediction = prediction.state;
-    byId("bandwidth").title = prediction.state === "on" ? "Predicted frames" : `Plain frames (prediction is ${prediction.state})`;
+    byId("bandwidth").title =
+      prediction.state === "on"
+        ? "Predicted frames"
+        : `Plain frames (prediction is ${prediction.state})`;
   }, RATES_INTERVAL_MS);
 
   const showPlace = throttle(50, () => {
     const { x, y } = picture.world ? wrap(picture.world, cellOf(editor.aim)) : { x: 0, y: 0 };
     const { zoom } = camera.goal;
     setText("coordinates", `${x}, ${y}`);
-    setText("zoom", zoom >= 1 ? `${+zoom.toFixed(1)}:1` : `1:${+(1 / zoom).toFixed(zoom > 0.1 ? 1 : 0)}`);
+    setText(
+      "zoom",
+      zoom >= 1 ? `${+zoom.toFixed(1)}:1` : `1:${+(1 / zoom).toFixed(zoom > 0.1 ? 1 : 0)}`,
+    );
   });
   editor.onChange.on(showPlace);
   camera.onMove.on(showPlace);
@@ -93,7 +105,8 @@ export function setUpStatus({ connection, picture, camera, editor, screen, actio
     const shutOut = connection.status === "online" && !connection.can("watch");
     const trouble = screen.lost ? "lost" : shutOut ? "private" : connection.status;
     byId("trouble").hidden = !TROUBLES[trouble];
-    setText("trouble-text", TROUBLES[trouble] ?? "");
+    const reason = trouble === "offline" && connection.closeReason;
+    setText("trouble-text", `${TROUBLES[trouble] ?? ""}${reason ? ` (${reason})` : ""}`);
     byId("rejoin").hidden = trouble !== "removed";
     byId("enter-token").hidden = trouble !== "private";
     document.body.dataset.status = connection.status;

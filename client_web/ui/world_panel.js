@@ -38,7 +38,9 @@ export function setUpWorldPanel({ api, connection, picture, actions, panels, cha
     if (rules.length > 0 || !connection.can("watch")) return;
     rules = await api.json("api/rules");
     select("named-rule").length = 1;
-    select("named-rule").append(...rules.map(({ name, rule }) => create("option", { value: rule }, name)));
+    select("named-rule").append(
+      ...rules.map(({ name, rule }) => create("option", { value: rule }, name)),
+    );
     suitDensity();
   }
   panels.onOpen.on((name) => name === "world" && actions.attempt(loadRules));
@@ -48,7 +50,8 @@ export function setUpWorldPanel({ api, connection, picture, actions, panels, cha
   let shown = {};
   picture.onWorld.on((world) => {
     for (const field of /** @type {const} */ (["rule", "width", "height", "edges", "speed"])) {
-      if (world[field] !== shown[field]) Object.assign(byId(`set-${field}`), { value: world[field] });
+      if (world[field] !== shown[field])
+        Object.assign(byId(`set-${field}`), { value: world[field] });
     }
     input("auto-reseed").checked = world.auto_reseed;
     if (world.rule !== shown.rule) suitDensity();
@@ -58,7 +61,10 @@ export function setUpWorldPanel({ api, connection, picture, actions, panels, cha
   select("named-rule").onchange = () => configure({ rule: select("named-rule").value });
   onSubmit("rule-form", () => configure({ rule: input("set-rule").value.trim() }));
   onSubmit("size-form", () =>
-    configure({ width: input("set-width").valueAsNumber, height: input("set-height").valueAsNumber }),
+    configure({
+      width: input("set-width").valueAsNumber,
+      height: input("set-height").valueAsNumber,
+    }),
   );
   select("set-edges").onchange = () => configure({ edges: select("set-edges").value });
   input("auto-reseed").onchange = () => configure({ auto_reseed: input("auto-reseed").checked });
@@ -67,7 +73,9 @@ export function setUpWorldPanel({ api, connection, picture, actions, panels, cha
     configure({ speed: Number(text) || text });
   });
   onSubmit("step-form", () =>
-    actions.attempt(() => connection.command({ op: "step", generations: input("steps").valueAsNumber })),
+    actions.attempt(() =>
+      connection.command({ op: "step", generations: input("steps").valueAsNumber }),
+    ),
   );
 
   input("density").oninput = showDensity;

@@ -128,7 +128,10 @@ export class Camera {
   /** @param {1 | -1} direction To the next power of two. */
   zoomStep(direction) {
     const power = Math.log2(this.goal.zoom);
-    this.steer({ ...this.goal, zoom: 2 ** (direction > 0 ? Math.floor(power) + 1 : Math.ceil(power) - 1) });
+    this.steer({
+      ...this.goal,
+      zoom: 2 ** (direction > 0 ? Math.floor(power) + 1 : Math.ceil(power) - 1),
+    });
   }
 
   /**
@@ -146,11 +149,17 @@ export class Camera {
     const { pose } = this;
     const goal = { ...this.#near(this.#goal, pose), zoom: this.#goal.zoom };
     const share = 1 - Math.exp(-seconds / this.#glideSeconds);
-    const mix = (/** @type {number} */ from, /** @type {number} */ to) => from + (to - from) * share;
+    const mix = (/** @type {number} */ from, /** @type {number} */ to) =>
+      from + (to - from) * share;
     // Mixing 1/zoom at the same rate as the centre holds the point under the pointer still.
-    const next = { x: mix(pose.x, goal.x), y: mix(pose.y, goal.y), zoom: 1 / mix(1 / pose.zoom, 1 / goal.zoom) };
+    const next = {
+      x: mix(pose.x, goal.x),
+      y: mix(pose.y, goal.y),
+      zoom: 1 / mix(1 / pose.zoom, 1 / goal.zoom),
+    };
     const pixelsLeft = Math.hypot(goal.x - next.x, goal.y - next.y) * goal.zoom;
-    if (pixelsLeft < 0.5 && Math.abs(next.zoom / goal.zoom - 1) < 0.002) return this.moveTo(this.#goal, 0);
+    if (pixelsLeft < 0.5 && Math.abs(next.zoom / goal.zoom - 1) < 0.002)
+      return this.moveTo(this.#goal, 0);
     this.pose = this.#limit(next);
     this.onMove.emit();
   }

@@ -22,7 +22,9 @@ export function runKiosk({ camera, picture, screen, company }) {
   picture.onFrame.on(({ generation, population }) => {
     const rule = picture.world?.rule ?? "";
     const name = rule.length > LONGEST_RULE ? `${rule.slice(0, LONGEST_RULE - 3)}...` : rule;
-    screen.restyle({ caption: `${name}   generation ${count(generation)}   population ${count(population)}` });
+    screen.restyle({
+      caption: `${name}   generation ${count(generation)}   population ${count(population)}`,
+    });
   });
 
   /** @type {Overview | null} */

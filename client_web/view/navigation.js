@@ -56,7 +56,11 @@ export class Navigation {
     camera.onMove.on(record);
     addEventListener("hashchange", () => {
       known = placeInAddress();
-      const { x = camera.goal.x, y = camera.goal.y, zoom = camera.goal.zoom } = readAddress(location.hash);
+      const {
+        x = camera.goal.x,
+        y = camera.goal.y,
+        zoom = camera.goal.zoom,
+      } = readAddress(location.hash);
       camera.steer({ x, y, zoom }, 0);
     });
   }

@@ -97,7 +97,9 @@ export class Screen {
     this.#draw({ ...this.look, cursors: [] });
     this.redraw();
     return new Promise((resolve, reject) => {
-      this.canvas.toBlob((blob) => (blob ? resolve(blob) : reject(new Error("there is no picture"))));
+      this.canvas.toBlob((blob) =>
+        blob ? resolve(blob) : reject(new Error("there is no picture")),
+      );
     });
   }
 
