@@ -91,16 +91,19 @@ static size_t list_wanted(const struct views *views, struct tile_id *out) {
 
 static void watch(struct stream *stream, bool with_coarse) {
   struct views *views = &stream->views;
-  struct tile_id *tiles = allocate(views->used + 1, sizeof *tiles), *once = tiles + views->fine;
+  /* A world that nobody watches sends no snapshots, so zoomed-out viewers watch its first tile. */
+  size_t count = MAX(views->fine, views->used > 0);
+  struct tile_id *tiles = allocate(views->used + 1, sizeof *tiles), *once = tiles + count;
   for (size_t i = 0; i < views->fine; i++) tiles[i] = views_in_order(views, i)->id;
   size_t once_count = with_coarse ? list_wanted(views, once) : 0;
   views->changed = false;
-  stream->hooks.watch(stream->hooks.context, tiles, views->fine, once, once_count);
+  stream->hooks.watch(stream->hooks.context, tiles, count, once, once_count);
   free(tiles);
 }
 
 int64_t demand_service(struct stream *stream, int64_t now) {
   struct demand *demand = &stream->demand;
+  if (!demand->overview_users) demand_forget_overview(stream);
   int64_t again = overview_due(stream);
   if (again <= now) {
     want_overview(stream);

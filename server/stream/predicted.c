@@ -86,7 +86,7 @@ void predicted_trace(struct stream *stream) {
     /* A few tiles each time, and a new one at once. */
     bool due = (moment->number + index) % JUDGE_PERIOD == 0 ||
                views->tiles[index].estimated_at <= stream->history.last_break;
-    if (due && moment->generations) {
+    if (due && moment->generations && before->generations) {
       estimate_costs(stream, index);
       views->tiles[index].estimated_at = moment->number;
     }

@@ -70,7 +70,7 @@ static void adapt_viewers(struct stream *stream, const struct world_status *stat
   bool reshaped = status->grid.width != views->grid.width ||
                   status->grid.height != views->grid.height ||
                   status->grid.edges != views->grid.edges || planes != views->planes;
-  if (!reshaped && status->speed == last->status.speed &&
+  if (last && !reshaped && status->speed == last->status.speed &&
       status_rests(status) == status_rests(&last->status) &&
       strcmp(status->rule.name, last->status.rule.name) == 0)
     return;

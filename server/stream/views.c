@@ -70,7 +70,7 @@ static uint16_t acquire_tile(struct views *views, struct tile_id id) {
     *place = index;
     views->tiles[index] = (struct watched_tile){.id = id, .born = views->next_moment};
     views->fine += !id.level;
-    views->changed |= !id.level;
+    views->changed |= !id.level || views->used == 1;
   }
   views_in_order(views, position)->users++;
   return views->order[position];
@@ -85,7 +85,7 @@ static void release_tile(struct views *views, uint16_t index) {
   memmove(place, place + 1, (--views->used - position) * sizeof *place);
   views->order[views->used] = index;
   views->fine -= !tile->id.level;
-  views->changed |= !tile->id.level;
+  views->changed |= !tile->id.level || !views->used;
 }
 
 static bool has_room(const struct views *views, struct tile_range range,

@@ -41,7 +41,7 @@ struct views {
   struct grid grid;
   unsigned planes;
   uint64_t next_moment; /* the number that the next snapshot will get */
-  bool changed;         /* the set of level-0 tiles has, since this was last cleared */
+  bool changed;         /* the level-0 tiles have, or whether there are any tiles */
 
   struct watched_tile *tiles;
   uint16_t *order; /* the indices of `tiles`: those in use by tile_key(), then the free ones */

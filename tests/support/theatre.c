@@ -46,22 +46,16 @@ static void watch(void *context, const struct tile_id *tiles, size_t count,
   theatre->publish = true;
 }
 
-static int compare_tiles(const void *a, const void *b) {
-  uint64_t left = tile_key(*(const struct tile_id *)a);
-  uint64_t right = tile_key(*(const struct tile_id *)b);
-  return (left > right) - (left < right);
-}
-
 static size_t list_tiles(const struct theatre *theatre, struct tile_id *tiles) {
   size_t all = theatre->watched_count + theatre->once_count, count = 0;
   for (size_t i = 0; i < all; i++)
     tiles[i] = i < theatre->once_count ? theatre->once[i] : theatre->watched[all - 1 - i];
-  qsort(tiles, all, sizeof *tiles, compare_tiles);
+  qsort(tiles, all, sizeof *tiles, snapshot_compare_tiles);
   struct grid grid = theatre->status.grid;
   for (size_t i = 0; i < all; i++)
     if (tiles[i].column < tiles_across(grid.width, tiles[i].level) &&
         tiles[i].row < tiles_across(grid.height, tiles[i].level) &&
-        (!count || compare_tiles(&tiles[i], &tiles[count - 1])))
+        (!count || snapshot_compare_tiles(&tiles[i], &tiles[count - 1])))
       tiles[count++] = tiles[i];
   return count;
 }
@@ -123,7 +117,7 @@ static void tick(struct theatre *theatre) {
                      theatre->pace);
     status->generation += theatre->pace;
   }
-  if (!status->paused || theatre->publish) publish(theatre);
+  if ((!status->paused && theatre->watched_count) || theatre->publish) publish(theatre);
 }
 
 static void step_picture(void *context, struct bitmap *cells, const struct rule *rule,

@@ -65,7 +65,7 @@ test("2,000 viewers that reconnect at once are served again within five seconds"
     assert.ok(result.join_seconds < 5, `it took ${result.join_seconds} s`);
     assert.ok(result.frames_received_share > 0);
   });
-  await until(async () => (await server.metrics()).glidercast_watched_tiles <= 1, "the tiles to be released");
+  await until(async () => (await server.metrics()).glidercast_watched_tiles === 0, "the tiles to be released");
 });
 
 test("viewer-load checks scattered plain viewers against the server's cells", async (t) => {
