@@ -129,7 +129,7 @@ static void a_record_cut_short_is_refused(void **state) {
   const uint8_t *next = bytes.data;
   for (size_t size = 0; size < bytes.size; size++)
     assert_false(record_read(&next, bytes.data + size, &record));
-  bytes.data[1]--;
+  record_end(&(struct buffer){bytes.data, bytes.size - 1, 0}, RECORD_HEADER_BYTES);
   assert_false(record_read(&next, bytes.data + bytes.size, &record));
   buffer_free(&bytes);
 }
