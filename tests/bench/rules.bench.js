@@ -8,7 +8,7 @@ import { gollyAlgorithm, gollyRunFile } from "../support/golly.js";
 import { encodeRle, randomWorld, seededRandom } from "../support/reference.js";
 import { PROGRAM, temporaryFolder } from "../support/server.js";
 
-const LIFE_LIKE = ["HighLife", "Day & Night", "Morley", "Amoeba"];
+const LIFE_LIKE = ["HighLife", "Day & Night", "34 Life", "Amoeba"];
 
 // Each soup stays active. Golly runs fewer generations, at a rate that hardly changes.
 const FAMILIES = [
