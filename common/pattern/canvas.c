@@ -11,6 +11,8 @@
 #define ROW_WORDS (SIDE / 32)
 #define PLANE_WORDS ((size_t)ROW_WORDS * SIDE)
 #define PLANE_BYTES (PLANE_WORDS * sizeof(uint32_t))
+#define JOINED_CHUNKS 16
+#define JOINED_WIDTH ((int64_t)JOINED_CHUNKS * SIDE)
 
 struct canvas {
   struct pattern_chunk *chunks; /* room for half as many as there are slots */
@@ -217,32 +219,50 @@ static struct rect survey(const struct bitmap *cells, struct pattern *pattern) {
   return (struct rect){left, top, right - left, bottom + 1 - top};
 }
 
-/* Everything outside `used` is dead. */
-static void crop(struct pattern_chunk *chunk, struct rect used) {
-  struct bitmap cropped = bitmap_create(used.width, used.height, chunk->cells.planes);
-  for (unsigned plane = 0; plane < cropped.planes; plane++)
+static struct pattern_chunk *find_chunk(const struct canvas *canvas, int64_t x, int64_t y) {
+  uint32_t slot = *find_slot(canvas, x, y);
+  return slot ? &canvas->chunks[slot - 1] : NULL;
+}
+
+/* The part `used` of chunks that lie side by side; everything outside it is dead. */
+static struct bitmap join(struct pattern_chunk *const *chunks, size_t count, struct rect used) {
+  struct bitmap joined = bitmap_create(used.width, used.height, chunks[0]->cells.planes);
+  uint32_t row[JOINED_CHUNKS * ROW_WORDS + 1] = {0};
+  for (unsigned plane = 0; plane < joined.planes; plane++)
     for (int64_t y = 0; y < used.height; y++) {
-      const uint32_t *from = bitmap_row(&chunk->cells, plane, used.y + y);
-      uint32_t *to = bitmap_row(&cropped, plane, y);
-      for (size_t i = 0, word = (size_t)used.x / 32; i < cropped.stride; i++, word++) {
-        uint64_t next = word + 1 < ROW_WORDS ? from[word + 1] : 0;
-        to[i] = (uint32_t)((next << 32 | from[word]) >> used.x % 32);
-      }
+      for (size_t i = 0; i < count; i++)
+        memcpy(row + i * ROW_WORDS, bitmap_row(&chunks[i]->cells, plane, used.y + y), SIDE / 8);
+      const uint32_t *from = row + used.x / 32;
+      uint32_t *to = bitmap_row(&joined, plane, y);
+      for (size_t i = 0; i < joined.stride; i++)
+        to[i] = (uint32_t)(((uint64_t)from[i + 1] << 32 | from[i]) >> used.x % 32);
     }
-  bitmap_free(&chunk->cells);
-  *chunk = (struct pattern_chunk){chunk->x + used.x, chunk->y + used.y, cropped};
+  return joined;
+}
+
+/* Moves the chunks from (x, y) rightwards into one of the pattern's, since each of those costs the
+ * GPU a dispatch. */
+static void hand_over(struct canvas *canvas, int64_t x, int64_t y, struct pattern *pattern) {
+  struct pattern_chunk *chunks[JOINED_CHUNKS] = {find_chunk(canvas, x, y)};
+  struct rect used = survey(&chunks[0]->cells, pattern);
+  size_t count = 1;
+  for (int64_t next = x + SIDE;
+       next % JOINED_WIDTH && (chunks[count] = find_chunk(canvas, next, y)); next += SIDE) {
+    struct rect part = survey(&chunks[count++]->cells, pattern);
+    part.x += next - x;
+    used = rect_union(used, part);
+  }
+  struct rect place = {x + used.x, y + used.y, used.width, used.height};
+  pattern->chunks[pattern->chunk_count++] =
+      (struct pattern_chunk){place.x, place.y, join(chunks, count, used)};
+  pattern->live = rect_union(pattern->live, place);
+  while (count) bitmap_free(&chunks[--count]->cells);
 }
 
 void canvas_finish(struct canvas *canvas, struct pattern *pattern) {
+  pattern->chunks = allocate(canvas->count, sizeof *pattern->chunks);
   for (size_t i = 0; i < canvas->count; i++) {
-    struct pattern_chunk *chunk = &canvas->chunks[i];
-    struct rect used = survey(&chunk->cells, pattern);
-    if (used.width < SIDE || used.height < SIDE) crop(chunk, used);
-    pattern->live =
-        rect_union(pattern->live, (struct rect){chunk->x, chunk->y, used.width, used.height});
+    int64_t x = canvas->chunks[i].x, y = canvas->chunks[i].y;
+    if (x % JOINED_WIDTH == 0 || !find_chunk(canvas, x - SIDE, y)) hand_over(canvas, x, y, pattern);
   }
-  pattern->chunks = canvas->chunks;
-  pattern->chunk_count = canvas->count;
-  canvas->chunks = NULL;
-  canvas->count = 0;
 }

@@ -9,7 +9,7 @@ import { PROGRAM, temporaryFolder } from "../support/server.js";
 const WORLDS = [
   { name: "Life soup", rule: "B3/S23", side: 11500, density: 0.5, generations: 0 },
   { name: "Sparse Life", rule: "B3/S23", side: 30000, density: 0.03, generations: 0 },
-  { name: "Generations, 256 states", rule: "345/2/256", side: 11000, density: 0.3, generations: 3 },
+  { name: "Generations, 4 states", rule: "345/2/4", side: 11000, density: 0.3, generations: 3 },
   { name: "Life soup, gzipped", rule: "B3/S23", side: 11500, density: 0.5, generations: 0, gzip: true },
 ];
 

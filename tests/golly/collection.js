@@ -1,6 +1,7 @@
 // Every file in Debian's Golly collection must match bgolly after 100 generations, or be refused
 // for a reason that docs/formats.md names. Prints the counts as a table.
 import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -29,27 +30,41 @@ async function run(path, generations, ...options) {
   return readFileSync(out, "latin1");
 }
 
-/** The runs of cells that are not dead, as x, y, length and state, from their own top-left. */
-function liveRuns(rle, reduce = (state) => state) {
-  const body = rle.slice(rle.indexOf("\n", rle.search(/^x/m))).replace(/\s/g, "");
-  const runs = [];
-  let [x, y, left] = [0, 0, Infinity];
-  for (const [, digits, prefix, letter] of body.matchAll(/(\d*)([p-y]?)([^!\d])/g)) {
-    const count = Number(digits || 1);
-    if (letter === "$") {
-      [x, y] = [0, y + count];
-      continue;
+/** Calls `visit` with each cell that is not dead. Plain loops, since one file has 100 million. */
+function eachCell(rle, visit) {
+  let [x, y, count, prefix] = [0, 0, 0, 0];
+  for (let at = rle.indexOf("\n", rle.search(/^x/m)); rle[at] !== "!"; at++) {
+    const letter = rle[at];
+    const code = rle.charCodeAt(at);
+    if (letter === "\n") continue;
+    if (letter >= "0" && letter <= "9") count = 10 * count + code - 48;
+    else if (letter >= "p") prefix = 24 * (code - 111);
+    else {
+      count ||= 1;
+      if (letter === "$") [x, y] = [0, y + count];
+      else if (letter === "b" || letter === ".") x += count;
+      else while (count--) visit(x++, y, letter === "o" ? 1 : prefix + code - 64);
+      count = prefix = 0;
     }
-    const high = prefix ? 24 * (prefix.charCodeAt(0) - 111) : 0;
-    const state = reduce({ b: 0, ".": 0, o: 1 }[letter] ?? high + letter.charCodeAt(0) - 64);
-    if (state) {
-      left = Math.min(left, x);
-      if (runs.at(-3) === y && runs.at(-4) + runs.at(-2) === x && runs.at(-1) === state) runs[runs.length - 2] += count;
-      else runs.push(x, y, count, state);
-    }
-    x += count;
   }
-  return Buffer.from(Int32Array.from(runs, (value, i) => value - [left, runs[1], 0, 0][i % 4]).buffer);
+}
+
+/** A hash of every cell's state and its distance from the one before, so position does not count. */
+function fingerprint(rle, reduce = (state) => state) {
+  const [hash, block] = [createHash("sha256"), new Int32Array(3 << 14)];
+  let [used, lastX, lastY] = [0];
+  eachCell(rle, (x, y, state) => {
+    if (!reduce(state)) return;
+    block[used++] = x - (lastX ?? x);
+    block[used++] = y - (lastY ?? y);
+    block[used++] = reduce(state);
+    lastX = x;
+    lastY = y;
+    if (used < block.length) return;
+    hash.update(block);
+    used = 0;
+  });
+  return hash.update(block.subarray(0, used)).digest("hex");
 }
 
 /** Golly's universe is unbounded unless the file says otherwise; ours must be wide enough to seem so. */
@@ -63,15 +78,16 @@ function unboundedSize(start, rule) {
 async function compare(path) {
   const bytes = readFileSync(path);
   const start = await run(path, 0);
-  const text = (path.endsWith(".gz") ? gunzipSync(bytes) : bytes).toString("latin1");
+  const text = (bytes[0] === 0x1f ? gunzipSync(bytes) : bytes).toString("latin1");
   const rule = /rule = ([^:]+)/.exec(start)[1];
   const bounded = /^(x *=|#R).*:[TP]\d|^#BOARD/im.test(text);
   const marked = /^(x *=|#R).*History/m.test(text);
   const ours = await run(path, GENERATIONS, ...(bounded ? [] : ["--size", unboundedSize(start, rule)]));
 
-  const algorithm = marked ? "RuleLoader" : gollyAlgorithm(rule).replace("QuickLife", text.startsWith("[M2]") ? "HashLife" : "$&");
+  let algorithm = marked ? "RuleLoader" : gollyAlgorithm(rule);
+  if (algorithm === "QuickLife" && text.startsWith("[M2]")) algorithm = "HashLife";
   const { rle } = await gollyRunFile(path, Number(/Gen=(\d+)/.exec(start)[1]) + GENERATIONS, algorithm);
-  return liveRuns(ours).equals(liveRuns(rle, marked ? (state) => state % 2 : undefined));
+  return fingerprint(ours) === fingerprint(rle, marked ? (state) => state % 2 : undefined);
 }
 
 async function outcome(path) {

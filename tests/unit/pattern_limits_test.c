@@ -188,6 +188,8 @@ static void a_pattern_without_a_rule_is_checked_against_the_one_it_meets(void **
   assert_false(pattern_suits_rule(&pattern, &three.rule, &error));
   assert_says("state 3");
   pattern_free(&pattern);
+  pattern_free(&three);
+  pattern_free(&four);
 }
 
 static void a_failed_write_is_reported(void **state) {
@@ -199,6 +201,7 @@ static void a_failed_write_is_reported(void **state) {
   assert_false(rle_writer_finish(writer, &error));
   assert_says("No space left");
   close(fd);
+  pattern_free(&empty);
 }
 
 int main(void) {
