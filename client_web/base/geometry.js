@@ -47,20 +47,38 @@ export function nearest(grid, { x, y }, other) {
 export const wrap = (grid, point) => nearest(grid, point, centreOf(boundsOf(grid)));
 
 /**
- * The part of `rect` that names cells, each only once, or null if there is none.
+ * The part of `rect` that is inside the world, or null if there is none.
  * @type {(grid: Grid, rect: Rect) => Rect | null}
  */
-export function confine(grid, rect) {
-  if (grid.edges === "torus") {
-    const width = Math.min(rect.width, grid.width);
-    return { ...wrap(grid, rect), width, height: Math.min(rect.height, grid.height) };
-  }
+export function clip(grid, rect) {
   const bounds = boundsOf(grid);
   const x = Math.max(rect.x, bounds.x);
   const y = Math.max(rect.y, bounds.y);
   const width = Math.min(rect.x + rect.width, bounds.x + bounds.width) - x;
   const height = Math.min(rect.y + rect.height, bounds.y + bounds.height) - y;
   return width > 0 && height > 0 ? { x, y, width, height } : null;
+}
+
+/**
+ * The part of `rect` that names cells, each only once. On a torus it may cross the seams.
+ * @type {(grid: Grid, rect: Rect) => Rect | null}
+ */
+export function confine(grid, rect) {
+  if (grid.edges !== "torus") return clip(grid, rect);
+  const width = Math.min(rect.width, grid.width);
+  return { ...wrap(grid, rect), width, height: Math.min(rect.height, grid.height) };
+}
+
+/**
+ * The cells that `rect` names, as rectangles inside the world: up to four, across a torus's seams.
+ * @type {(grid: Grid, rect: Rect) => Rect[]}
+ */
+export function piecesOf(grid, rect) {
+  const whole = confine(grid, rect);
+  if (!whole) return [];
+  return [whole.y, whole.y - grid.height]
+    .flatMap((y) => [whole.x, whole.x - grid.width].map((x) => clip(grid, { ...whole, x, y })))
+    .filter((piece) => piece !== null);
 }
 
 /**

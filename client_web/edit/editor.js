@@ -1,5 +1,5 @@
 // The tools: what is selected or held, and what pressing and dragging on the world do.
-import { boundsOf, cellOf, confine, line, nearest, spanning, wrap } from "../base/geometry.js";
+import { boundsOf, cellOf, clip, line, nearest, spanning, wrap } from "../base/geometry.js";
 import { Signal } from "../base/signal.js";
 import { throttle } from "../base/timing.js";
 import { Stamp } from "./stamp.js";
@@ -51,7 +51,7 @@ export class Editor {
     this.#edits = edits;
     this.#report = report;
     camera.onMove.on(() => this.#keyboardDrag?.move(this.aim));
-    picture.onWorld.on((world) => this.#select(this.selection && confine(world, this.selection)));
+    picture.onWorld.on((world) => this.#select(this.selection && clip(world, this.selection)));
     connection.onNotice.on(({ type }) => {
       const drawing = this.tool === "draw" || this.tool === "erase";
       if (type === "welcome" && drawing && !connection.can("draw")) this.setTool("pan");
@@ -180,7 +180,10 @@ export class Editor {
       // The camera jumps by a whole world when it crosses a torus's seam.
       last = byKeyboard ? nearest(world, cellOf(place), last) : cellOf(place);
       dragged ||= last.x !== anchor.x || last.y !== anchor.y;
-      this.#select(dragged || byKeyboard ? confine(world, spanning(anchor, last)) : null);
+      // A selection stops at the world's edge, also on a torus.
+      const start = wrap(world, anchor);
+      const end = { x: start.x + last.x - anchor.x, y: start.y + last.y - anchor.y };
+      this.#select(dragged || byKeyboard ? clip(world, spanning(start, end)) : null);
     };
     move(anchor);
     return { move, end: (keep) => (keep ? this.onSelect.emit() : this.#select(null)) };

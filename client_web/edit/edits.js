@@ -2,7 +2,7 @@
 //
 // The server can rewind only everybody's work at once. So taking back an edit is a further edit, which
 // restores the cells that it touched. That makes sense only until the world runs on.
-import { confine, wrap } from "../base/geometry.js";
+import { confine, piecesOf, wrap } from "../base/geometry.js";
 import { Signal } from "../base/signal.js";
 
 /** @import { Point, Rect } from "../base/geometry.js" */
@@ -77,19 +77,10 @@ export class Edits {
   change(command, rect) {
     return this.#inTurn(async () => {
       const { world } = this.#picture;
-      const area = world?.paused ? confine(world, rect) : null;
-      const small = area && area.width * area.height <= MAX_UNDO_CELLS;
-      const before = small ? await this.#api.pattern(area) : null;
-      const kept = area && before && before.size <= MAX_UNDO_BYTES;
-      const undo = kept && {
-        op: "paste",
-        mode: "copy",
-        x: area.x,
-        y: area.y,
-        pattern: await before.text(),
-      };
+      const pieces = world?.paused ? piecesOf(world, rect) : [];
+      const undo = await this.#restoring(pieces);
       await this.#connection.command(command);
-      if (area) this.#remember(undo ? [undo] : null);
+      if (pieces.length > 0) this.#remember(undo);
     });
   }
 
@@ -164,6 +155,27 @@ export class Edits {
       this.#undo.pop();
       this.onChange.emit();
     });
+  }
+
+  /**
+   * @param {Rect[]} rects
+   * @returns {Promise<Command[] | null>} What would bring them back as they are, unless too large.
+   */
+  async #restoring(rects) {
+    const commands = [];
+    for (const rect of rects) {
+      if (rect.width * rect.height > MAX_UNDO_CELLS) return null;
+      const cells = await this.#api.pattern(rect);
+      if (cells.size > MAX_UNDO_BYTES) return null;
+      commands.push({
+        op: "paste",
+        mode: "copy",
+        x: rect.x,
+        y: rect.y,
+        pattern: await cells.text(),
+      });
+    }
+    return commands;
   }
 
   /** The cells on screen, with our own unconfirmed drawing over them. */

@@ -17,6 +17,9 @@ import { expandStrips } from "./records.js";
  * @property {(number: number) => void} ask
  */
 
+const GROUPED = 4;
+const ROW_WORDS = TILE / 32;
+
 /** @param {Bytes} data */
 async function inflate(data) {
   const { readable, writable } = new DecompressionStream("deflate");
@@ -43,6 +46,36 @@ export async function inflateFrame(frame) {
     .filter((record) => "data" in record)
     .filter(({ data }) => data.length);
   await Promise.all(packed.map(async (record) => (record.data = await inflate(record.data))));
+}
+
+/**
+ * Puts grouped bytes back in order: quiet ones came from the front, and busy ones from the back.
+ * @param {Bytes} data
+ * @param {Uint32Array} held
+ * @param {Uint32Array} prior
+ * @param {number} level
+ */
+function ungroup(data, held, prior, level) {
+  const words = held.length;
+  const tile = new Uint32Array(words);
+  const input = new DataView(data.buffer, data.byteOffset, data.length);
+  for (let i = 0, front = 0, back = data.length; i < words; i++) {
+    let busy = held[i] ^ prior[i];
+    if (level > 0) busy |= held[i] & 0xeeeeeeee;
+    else {
+      if (i >= ROW_WORDS) busy |= held[i - ROW_WORDS] ^ prior[i - ROW_WORDS];
+      if (i + ROW_WORDS < words) busy |= held[i + ROW_WORDS] ^ prior[i + ROW_WORDS];
+    }
+    let word = 0;
+    if (busy === 0) word = input.getInt32((front += 4) - 4, true);
+    else {
+      for (let shift = 0; shift < 32; shift += 8) {
+        word |= data[(busy >>> shift) & 255 ? --back : front++] << shift;
+      }
+    }
+    tile[i] = word;
+  }
+  return tile;
 }
 
 /** Serves one connection. */
@@ -122,12 +155,14 @@ export class Decoder {
     const bases = this.#bases.get(layout.tileIn(slot));
     if (!bases || slot >= layout.slots) throw new RangeError("a tile has no slot");
     if (data.length && data.length !== 4 * words) throw new RangeError("a tile has the wrong size");
-    const tile = data.length
-      ? new Uint32Array(data.buffer, data.byteOffset, words)
-      : new Uint32Array(words);
-    const reference = bases[base - 1];
+    const [held, prior] = bases;
+    let tile;
+    if (data.length === 0) tile = new Uint32Array(words);
+    else if (base & GROUPED && held && prior) tile = ungroup(data, held, prior, layout.level);
+    else tile = new Uint32Array(data.buffer, data.byteOffset, words);
+    const reference = bases[(base & ~GROUPED) - 1];
     if (reference) for (let i = 0; i < words; i++) tile[i] ^= reference[i];
-    [bases[0], bases[1]] = [tile, bases[0]];
+    [bases[0], bases[1]] = [tile, held];
     return tile;
   }
 }
