@@ -29,5 +29,13 @@ lint-js:
 	$(NODE_BIN)/tsc --noEmit --allowJs --checkJs --strict --target es2022 --module es2022 \
 	  --lib es2023,dom,dom.iterable --types '' $$(find client_web -name '*.js')
 
+# Compute shaders are put together at run time, so Mesa writes down each one that the tests compile.
+lint-shaders: $(ENGINE_TESTS) lint-viewer-shaders
+	@rm -rf build/shaders && mkdir build/shaders
+	@set -e; for program in $(ENGINE_TESTS); do $(TEST_ENV) MESA_SHADER_DUMP_PATH=build/shaders \
+	  ENGINE_DEVICE=software $$program >build/shaders/log 2>&1 || { cat build/shaders/log; exit 1; }; done
+	@ls build/shaders/CS_* >/dev/null
+	@printf '%s\n' build/shaders/CS_* | xargs -P $$(nproc) -n 1 glslangValidator --quiet -S comp
+
 lint-shell:
 	shellcheck .ci/run $$(find server tests -name node_modules -prune -o -name '*.sh' -print)

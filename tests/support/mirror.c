@@ -11,7 +11,7 @@
 int mirror_setup(void **state) {
   struct error error;
   device_prepare_process();
-  struct engine *engine = engine_create(NULL, &error);
+  struct engine *engine = engine_create(getenv("ENGINE_DEVICE"), &error);
   if (!engine) {
     print_error("%s\n", error.message);
     return -1;

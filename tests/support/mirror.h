@@ -22,7 +22,8 @@ struct mirror {
   size_t device_block_bytes;
 };
 
-/* For cmocka_run_group_tests(): one engine, on the best device, serves a whole group. */
+/* For cmocka_run_group_tests(): one engine serves a whole group. It is on the best device, or on
+ * the one that ENGINE_DEVICE names. */
 int mirror_setup(void **state);
 int mirror_teardown(void **state);
 
