@@ -274,7 +274,8 @@ void walk(int top, int end) {
     int offset = 0;
     do {
       int reach = reach_at(offset);
-      add_to_slopes(load_slice(y + offset, reach), only_if(offset > 0, load_slice(y - offset, reach)));
+      Slice above = only_if(offset > 0, load_slice(y - offset, reach));
+      add_to_slopes(above, load_slice(y + offset, reach));
     } while (++offset <= RULE_RANGE);
     clear(counts);
     add_slopes_to_counts();

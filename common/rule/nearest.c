@@ -168,7 +168,7 @@ bool notation_parse_lists(const char *text, struct rule *rule, struct error *err
 
   char fields[3][RULE_NAME_MAX] = {""};
   bool given[3] = {false};
-  struct list lists[2];
+  struct list lists[2] = {0};
   if (!split_fields(text, end - strlen(neighbourhood->suffix), fields, given, error) ||
       !parse_list(fields[BIRTH], neighbourhood, &lists[BIRTH], error) ||
       !parse_list(fields[SURVIVAL], neighbourhood, &lists[SURVIVAL], error) ||

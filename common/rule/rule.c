@@ -24,8 +24,10 @@ static bool parse_notation(const char *text, struct rule *rule, struct error *er
   if (named) text = named;
   if (scan_word(&text, "map")) return notation_parse_map(text, rule, error);
 
+  /* ASCII only, so that an error can quote any part of it. */
   char lower[MAX_TEXT] = "";
-  for (size_t i = 0; text[i]; i++) lower[i] = (char)tolower((unsigned char)text[i]);
+  for (size_t i = 0; text[i]; i++)
+    lower[i] = (char)(isascii(text[i]) ? tolower((unsigned char)text[i]) : '?');
   bool numbered = isdigit((unsigned char)lower[1]);
   if (lower[0] == 'w' && numbered) return notation_parse_wolfram(lower + 1, rule, error);
   if (looks_like_lists(lower)) return notation_parse_lists(lower, rule, error);

@@ -21,7 +21,17 @@ export async function gollyRunFile(path, generation, algorithm) {
   try {
     const out = join(folder, "out.rle");
     const started = performance.now();
-    await promisify(execFile)("bgolly", ["-q", "-q", "-a", algorithm, "-m", `${generation}`, "-o", out, path]);
+    await promisify(execFile)("bgolly", [
+      "-q",
+      "-q",
+      "-a",
+      algorithm,
+      "-m",
+      `${generation}`,
+      "-o",
+      out,
+      path,
+    ]);
     const seconds = (performance.now() - started) / 1000;
     return { rle: await readFile(out, "latin1"), seconds };
   } finally {
@@ -35,7 +45,11 @@ export async function gollyRun(rle, generation) {
   try {
     const path = join(folder, "in.rle");
     await writeFile(path, rle);
-    return await gollyRunFile(path, generation, gollyAlgorithm(/^x.*rule *= *(\S+)/m.exec(rle)?.[1] ?? ""));
+    return await gollyRunFile(
+      path,
+      generation,
+      gollyAlgorithm(/^x.*rule *= *(\S+)/m.exec(rle)?.[1] ?? ""),
+    );
   } finally {
     await rm(folder, { recursive: true });
   }

@@ -61,7 +61,10 @@ export function trim({ width, height, cells }) {
   });
   const trimmed = emptyWorld(Math.max(right - left, 0), Math.max(bottom - top, 0));
   for (let y = top; y < bottom; y++) {
-    trimmed.cells.set(cells.subarray(y * width + left, y * width + right), (y - top) * trimmed.width);
+    trimmed.cells.set(
+      cells.subarray(y * width + left, y * width + right),
+      (y - top) * trimmed.width,
+    );
   }
   return trimmed;
 }
@@ -77,7 +80,9 @@ function stateLetters(state, multiState) {
 export function encodeRle({ width, height, cells }, { rule = "B3/S23", edges = "torus" } = {}) {
   const multiState = cells.some((state) => state > 1);
   const rows = Array.from({ length: height }, (_, y) =>
-    Array.from(cells.subarray(y * width, (y + 1) * width), (state) => stateLetters(state, multiState)).join(""),
+    Array.from(cells.subarray(y * width, (y + 1) * width), (state) =>
+      stateLetters(state, multiState),
+    ).join(""),
   );
   const grid = `${edges === "torus" ? "T" : "P"}${width},${height}`;
   return `x = ${width}, y = ${height}, rule = ${rule}:${grid}\n${rows.join("$\n")}!\n`;
@@ -95,7 +100,10 @@ export function decodeRle(text) {
   const world = position ? emptyWorld(+gridWidth, +gridHeight) : emptyWorld(+boxWidth, +boxHeight);
   const left = position ? +position[1] + (world.width >> 1) : 0;
   let [x, y] = [left, position ? +position[2] + (world.height >> 1) : 0];
-  const body = text.slice(header.index + line.length).split("!")[0].replace(/\s/g, "");
+  const body = text
+    .slice(header.index + line.length)
+    .split("!")[0]
+    .replace(/\s/g, "");
   for (const [, digits, prefix, letter] of body.matchAll(/(\d*)([p-y]?)(\D)/g)) {
     const count = Number(digits || 1);
     if (letter === "$") {
@@ -104,7 +112,10 @@ export function decodeRle(text) {
     }
     const high = prefix ? 24 * (prefix.charCodeAt(0) - 111) : 0;
     const state = { b: 0, ".": 0, o: 1 }[letter] ?? high + letter.charCodeAt(0) - 64;
-    assert(!state || (x >= 0 && y >= 0 && x + count <= world.width && y < world.height), "cell outside the RLE's box");
+    assert(
+      !state || (x >= 0 && y >= 0 && x + count <= world.width && y < world.height),
+      "cell outside the RLE's box",
+    );
     world.cells.fill(state, y * world.width + x, y * world.width + x + count);
     x += count;
   }
@@ -115,7 +126,11 @@ export function decodeRle(text) {
 /** Fails with the first cell that differs, rather than a dump of both worlds. */
 export function assertSameCells(actual, expected, context = "worlds") {
   const size = (world) => `${world.width}x${world.height}`;
-  assert.equal(size(actual), size(expected), `${context}: ${size(actual)} should be ${size(expected)}`);
+  assert.equal(
+    size(actual),
+    size(expected),
+    `${context}: ${size(actual)} should be ${size(expected)}`,
+  );
   const index = actual.cells.findIndex((state, at) => state !== expected.cells[at]);
   const place = `column ${index % actual.width}, row ${Math.floor(index / actual.width)}`;
   assert(index < 0, `${context}: ${place} is ${actual.cells[index]}, not ${expected.cells[index]}`);

@@ -6,7 +6,15 @@ import { test } from "node:test";
 import { promisify } from "node:util";
 
 import { gollyRun } from "../support/golly.js";
-import { assertSameCells, decodeRle, encodeRle, population, randomWorld, seededRandom, trim } from "../support/reference.js";
+import {
+  assertSameCells,
+  decodeRle,
+  encodeRle,
+  population,
+  randomWorld,
+  seededRandom,
+  trim,
+} from "../support/reference.js";
 import { PROGRAM } from "../support/server.js";
 
 const ROUNDS = Number(process.env.RULE_ROUNDS ?? 2);
@@ -37,7 +45,8 @@ class Dice {
 
   /** Unsorted and not always shortest, so that printing has work to do. */
   hensel(low) {
-    const lettered = (count) => count + this.pick(["", "-"]) + this.some(LETTERS[Math.min(count, 8 - count)]).join("");
+    const lettered = (count) =>
+      count + this.pick(["", "-"]) + this.some(LETTERS[Math.min(count, 8 - count)]).join("");
     return [...this.counts(low, 8)].map(lettered).join("");
   }
 
@@ -57,8 +66,13 @@ function generations(dice, lists, suffix = "") {
 
 /** Limits near the soup's mean count keep the first generations sensitive to every cell. */
 function largerThanLife(dice, shape, { range = dice.between(1, 12), states = 2, b0 = false } = {}) {
-  const area = { M: (2 * range + 1) ** 2, N: 2 * range * (range + 1) + 1, C: Math.floor(3 * range * (range + 1)) }[shape];
-  const span = (low) => `${low}..${Math.min(area - 1, Math.floor(area * (0.5 + 0.4 * dice.random() / range)))}`;
+  const area = {
+    M: (2 * range + 1) ** 2,
+    N: 2 * range * (range + 1) + 1,
+    C: Math.floor(3 * range * (range + 1)),
+  }[shape];
+  const span = (low) =>
+    `${low}..${Math.min(area - 1, Math.floor(area * (0.5 + (0.4 * dice.random()) / range)))}`;
   const low = () => dice.between(1, Math.floor(area * 0.4));
   const rule = `R${range},C${states},M${dice.between(0, 1)},S${span(low())},B${span(b0 ? 0 : low())},N${shape}`;
   return { rule, states, range };
@@ -77,15 +91,19 @@ const FAMILIES = {
   "von Neumann MAP": (dice) => ({ rule: dice.map(6) }),
   Wolfram: (dice) => ({ rule: `W${2 * dice.between(0, 127)}` }),
   Generations: (dice) => generations(dice, `${dice.counts(0, 8)}/${dice.counts(1, 8)}`),
-  "Generations with V or H": (dice) => generations(dice, `${dice.counts(0, 4)}/${dice.counts(1, 4)}`, dice.pick("VH")),
+  "Generations with V or H": (dice) =>
+    generations(dice, `${dice.counts(0, 4)}/${dice.counts(1, 4)}`, dice.pick("VH")),
   "Generations with Hensel": (dice) => generations(dice, `${dice.hensel(0)}/${dice.hensel(1)}`),
-  "Generations with MAP": (dice) => generations(dice, dice.map(dice.pick([86, 22, 6]), BASE64.slice(0, 32))),
+  "Generations with MAP": (dice) =>
+    generations(dice, dice.map(dice.pick([86, 22, 6]), BASE64.slice(0, 32))),
   "Larger than Life, square": (dice) => largerThanLife(dice, "M"),
   "Larger than Life, diamond": (dice) => largerThanLife(dice, "N"),
   "Larger than Life, circle": (dice) => largerThanLife(dice, "C"),
-  "Larger than Life with states": (dice) => largerThanLife(dice, dice.pick("MNC"), { states: dice.states() }),
+  "Larger than Life with states": (dice) =>
+    largerThanLife(dice, dice.pick("MNC"), { states: dice.states() }),
   "Larger than Life with B0": (dice) => largerThanLife(dice, dice.pick("MNC"), { b0: true }),
-  "Larger than Life, long range": (dice) => largerThanLife(dice, dice.pick("MNC"), { range: dice.between(13, 150) }),
+  "Larger than Life, long range": (dice) =>
+    largerThanLife(dice, dice.pick("MNC"), { range: dice.between(13, 150) }),
 };
 
 async function run(rle, steps) {
@@ -103,7 +121,11 @@ async function compare(dice, { rule, states = 2, range = 1 }, edges) {
   const [ours, golly] = await Promise.all([run(rle, steps), gollyRun(rle, steps)]);
   const expected = decodeRle(golly.rle);
   assert.equal(ours.rule, expected.rule);
-  assertSameCells(trim(ours), trim(expected), `${rule} on ${width}x${height} ${edges}, generation ${steps}`);
+  assertSameCells(
+    trim(ours),
+    trim(expected),
+    `${rule} on ${width}x${height} ${edges}, generation ${steps}`,
+  );
   return population(ours);
 }
 
@@ -111,7 +133,8 @@ Object.entries(FAMILIES).forEach(([family, invent], index) => {
   test(`${family} rules match Golly`, async () => {
     const dice = new Dice(SEED * 1000 + index);
     let cells = 0;
-    for (let round = 0; round < ROUNDS; round++) cells += await compare(dice, invent(dice), round % 2 ? "dead" : "torus");
+    for (let round = 0; round < ROUNDS; round++)
+      cells += await compare(dice, invent(dice), round % 2 ? "dead" : "torus");
     assert(cells > 0, "every soup died");
   });
 });

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
@@ -108,6 +109,25 @@ static void the_longest_range(void **state) {
   run(*state, (struct trial){RULE_MAX_RANGE, SHAPE_CIRCLE, 2, {1000, 1001, EDGES_DEAD}, 0});
 }
 
+/* At the edges of solid blocks, slopes and sums take the largest values that their bits must hold.
+ */
+static void solid_blocks(void **state) {
+  struct mirror *mirror = *state;
+  const char *rules[] = {"R7,C0,M1,S113..225,B100..224,NM",
+                         "R63,C0,M1,S8000..16129,B7000..16128,NM",
+                         "R15,C0,M1,S241..481,B200..480,NN", "R31,C2,S1500-3000,B1400-3000,NC"};
+  struct bitmap block = bitmap_create(160, 140, 1);
+  memset(block.words, 0xff, bitmap_bytes(&block));
+  for (size_t i = 0; i < COUNT_OF(rules); i++) {
+    mirror_start(mirror, (struct grid){512, 290, EDGES_TORUS}, rules[i], 0);
+    mirror_write(mirror, &block, 37, 3, WRITE_OVER);
+    mirror_write(mirror, &block, 197, 143, WRITE_OVER);
+    step_and_check(mirror);
+    step_and_check(mirror);
+  }
+  bitmap_free(&block);
+}
+
 static void birth_on_zero_wakes_an_empty_world(void **state) {
   struct mirror *mirror = *state;
   mirror_start(mirror, (struct grid){1100, 300, EDGES_DEAD}, "R2,C3,M0,S3..9,B0..1,NM", 0);
@@ -117,8 +137,11 @@ static void birth_on_zero_wakes_an_empty_world(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(short_ranges_on_every_narrow_torus), cmocka_unit_test(ranges_around_a_word),
-      cmocka_unit_test(seams_between_strips_and_bands),     cmocka_unit_test(the_longest_range),
+      cmocka_unit_test(short_ranges_on_every_narrow_torus),
+      cmocka_unit_test(ranges_around_a_word),
+      cmocka_unit_test(seams_between_strips_and_bands),
+      cmocka_unit_test(the_longest_range),
+      cmocka_unit_test(solid_blocks),
       cmocka_unit_test(birth_on_zero_wakes_an_empty_world),
   };
   return cmocka_run_group_tests(tests, mirror_setup, mirror_teardown);
