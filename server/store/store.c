@@ -109,6 +109,7 @@ static void index_journal(void *context, const char *name, uint64_t size) {
   journal_file(store, number)->bytes = size;
   enum signature result = journal_scan(store->folder, number, index_record, opening);
   opening->too_new |= result == SIGNATURE_NEWER;
+  store->found_damage |= result == SIGNATURE_DAMAGED && size;
   if (result == SIGNATURE_DAMAGED)
     log_line("warning: %s/%s is damaged or was cut short; only its intact beginning is used",
              folder_name(store->folder), name);
@@ -324,7 +325,6 @@ static bool verify_checkpoint(struct store *store, size_t index) {
   log_line("warning: %s/%s is damaged; falling back to what was saved before it",
            folder_name(store->folder), file);
   timeline_drop_checkpoint(&store->timeline, index);
-  folder_rename(store->folder, file, "damaged");
   return false;
 }
 
@@ -351,6 +351,16 @@ bool store_plan(struct store *store, struct position target, const struct positi
       return true;
     free(plan->legs);
     timeline_survey(&store->timeline);
+  }
+  return false;
+}
+
+bool store_newest_intact(struct store *store, struct position *position) {
+  struct plan plan;
+  while (timeline_newest(&store->timeline, position)) {
+    if (!store_plan(store, *position, NULL, 0, &plan)) continue;
+    free(plan.legs);
+    return true;
   }
   return false;
 }

@@ -24,6 +24,7 @@ struct store {
   json_t *named;   /* see named.h */
   uint64_t budget; /* bytes, named checkpoints aside */
 
+  bool found_damage;        /* in the journal, on opening */
   bool has_controls;        /* false only while the folder holds nothing readable */
   struct controls controls; /* the latest that were stored */
   struct position horizon;  /* what lies before it is forgotten */
@@ -65,6 +66,8 @@ uint64_t store_bytes(const struct store *store);
  * damaged are logged and planned around. */
 bool store_plan(struct store *store, struct position target, const struct position *extra,
                 size_t extra_count, struct plan *plan);
+/* The newest position whose files are intact. False if there is none. */
+bool store_newest_intact(struct store *store, struct position *position);
 /* Reads a revision's change, whose stamp then points into `body`. */
 bool store_read_change(struct store *store, uint64_t revision, struct change *change,
                        struct buffer *body);

@@ -1,25 +1,12 @@
 /* Decides between resuming the saved world and beginning a new one, and does it. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #include "common/log.h"
 #include "server/world/command_fields.h"
 #include "server/world/resolve.h"
 #include "server/world/simulation.h"
-
-/* The newest position whose files are intact. */
-static bool find_saved(struct store *store, struct position *position) {
-  struct plan plan;
-  while (timeline_newest(&store->timeline, position)) {
-    if (!store_plan(store, *position, NULL, 0, &plan)) continue;
-    free(plan.legs);
-    return true;
-  }
-  return false;
-}
 
 static bool resume(struct world *world, struct position saved, struct error *error) {
   resolve_controls(world->options.start, &world->controls);
@@ -90,14 +77,15 @@ bool startup(struct world *world, struct world_start *report, struct error *erro
   report->device = *engine_device(world->board.engine);
 
   struct position saved;
-  bool intact = find_saved(store, &saved);
+  bool intact = store_newest_intact(store, &saved);
   if (store->timeline.count) {
     const struct revision *newest = &store->timeline.revisions[store->timeline.count - 1];
     world->position = (struct position){newest->number, newest->last};
   }
   world->controls = store->has_controls ? store->controls : default_controls();
   uint32_t origin = options->start->origin;
-  report->resumed = store->timeline.count && (!origin || origin == world->controls.origin);
+  bool had_world = store->timeline.count || store->found_damage;
+  report->resumed = had_world && (!origin || origin == world->controls.origin);
   if (report->resumed && !intact)
     return fail(error,
                 "the world saved in %s is damaged beyond repair. Move that folder away, or give "
