@@ -50,7 +50,8 @@ void frames_count(struct world *world) {
   uint64_t population = engine_population(world->board.engine);
   frames->count_cost = simulation_spent(world, STAGE_COUNT, frames->counted_at);
   if (engine_lost(world->board.engine)) return;
-  world->meters.population = frames->population = population;
+  frames->population = population;
+  world->meters.population = population;
   frames->counted = world->position;
 }
 

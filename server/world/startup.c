@@ -98,7 +98,8 @@ bool startup(struct world *world, struct world_start *report, struct error *erro
   const struct timeline *timeline = &store->timeline;
   if (timeline->checkpoint_count)
     world->saving.saved = timeline->checkpoints[timeline->checkpoint_count - 1].position;
-  world->changed_at = world->saving.saved_at = world->meters.heartbeat = clock_now();
+  world->changed_at = world->saving.saved_at = clock_now();
+  world->meters.heartbeat = clock_now();
   world->pace = pace_begin(world->controls.speed, clock_now());
   report->status = frames_status(world);
   return true;
