@@ -1,19 +1,10 @@
-// Steps a Larger than Life rule by one generation. An invocation walks down a column WORDS wide.
+// Counts neighbourhoods of any shape for range.glsl.
 //
 // One cell to the right, a neighbourhood gains its right outline and loses its left one. That
 // difference, the slope, costs the same for a row of any length. Adding slopes up along the column,
 // from the count just left of it, gives every cell's count. A square's counts carry over from the
 // row above, with one row added and one removed; other shapes are counted afresh from all theirs.
-//
-// Numbers are bit-sliced, 32 to an array of words, in two's complement. Inner loops span whole
-// arrays, which makes compilers unroll them. SOFTWARE, DEAD_EDGES and RAGGED are as in step.comp.
 
-#pragma optionNV(unroll all)
-
-layout(std430, binding = 3) readonly buffer SourceWords { uint source_words[]; };
-layout(std430, binding = 1) writeonly buffer Target { uvec4 target_quads[]; };
-
-#define BITS RULE_COUNT_BITS
 // A square adds up the slope of one row less another; other shapes that of all their rows.
 #ifdef RULE_SQUARE
 #define SLOPE_BITS 3
@@ -22,93 +13,15 @@ layout(std430, binding = 1) writeonly buffer Target { uvec4 target_quads[]; };
 #define SLOPE_BITS (findMSB(RULE_RANGE) + 3)
 #define SUM_BITS BITS
 #endif
-// A span holds the words of a row that one outline crosses. If the range is short enough for that
-// to compile quickly, it holds both outlines: the column, with HALO words on each side.
-#define HALO (RULE_RANGE / 32 + 1)
-#define NEAR (HALO <= 4 && HALO * PLANES <= 8)
-#if NEAR
-#define SPAN (WORDS + 2 * HALO)
-#else
-#define SPAN (WORDS + 1)
-#endif
 
-struct Number {
-  uint bits[BITS];
-};
-
-int first_word, last_word, quad_column, strip_reciprocal;
-int row_zero, height;  // copied from uniforms, which llvmpipe reads slowly inside a loop
-Number slopes[WORDS], counts[WORDS];
+Number slopes[WORDS];
 int count_before;  // what the rows in `slopes` give to the cell just left of the column
-
-int row_at(int y) { return row_zero + y * PLANES * strip_words; }
-int quad_at(int y, int plane) { return (quad_column + row_at(y) + plane * strip_words) >> 2; }
-
-// For a sum that fits in `width` bits.
-Number add(Number a, Number b, uint carry, int width) {
-  uint digit = 0u;
-  for (int i = 0; i < BITS; i++) {
-    if (i < width) {
-      digit = a.bits[i] ^ b.bits[i] ^ carry;
-      carry = (a.bits[i] & b.bits[i]) | ((a.bits[i] | b.bits[i]) & carry);
-    }
-    a.bits[i] = digit;
-  }
-  return a;
-}
 
 // Adds to each number the one `distance` cells to its left within the word.
 Number add_left(Number number, int distance) {
   Number left;
   for (int i = 0; i < BITS; i++) left.bits[i] = number.bits[i] << distance;
   return add(number, left, 0u, min(SLOPE_BITS + 1 + findMSB(distance), SUM_BITS));
-}
-
-// The live cells of a stored word, with word numbers running on round a torus.
-uint load_word(int word, int row) {
-  int wrapped = word + (word < 0 ? last_word + 1 : word > last_word ? -1 - last_word : 0);
-  wrapped = clamp(wrapped, 0, last_word);
-  // As column_address(), without its slow division. Strips are a multiple of 16 words wide.
-  int strip = ((wrapped >> 4) * strip_reciprocal) >> 16;
-  int address = strip * (strip_stride - strip_words) + wrapped + row;
-  Cells cells;
-  for (int p = 0; p < PLANES; p++) cells.plane[p] = source_words[address + p * strip_words];
-  return DEAD_EDGES == 1 && wrapped != word ? 0u : rule_live(cells);
-}
-
-void load_column(int y, out Cells cells[WORDS]) {
-  for (int p = 0; p < PLANES; p++) {
-    uvec4 quads[WORDS / 4];
-    for (int q = 0; q < WORDS / 4; q++) quads[q] = source_quads[quad_at(y, p) + q];
-    for (int w = 0; w < WORDS; w++) cells[w].plane[p] = quads[w / 4][w % 4];
-  }
-}
-
-// Cells more than the range outside the world may be wrong, but no count depends on those.
-void load_span(int word, int y, out uint span[SPAN]) {
-  int row = row_at(y);
-  uint stored[SPAN];
-  for (int i = 0; i < SPAN; i++) stored[i] = load_word(word + i, row);
-  span = stored;
-#if NEAR && !RAGGED
-  // Quads load faster, and the compiler drops the loads that they replace.
-  Cells cells[WORDS];
-  load_column(y, cells);
-  for (int w = 0; w < WORDS; w++) span[HALO + w] = rule_live(cells[w]);
-#elif RAGGED
-  // Closes the gap that the last word's unused bits leave in the ring.
-  int gap = -world_width & 31;
-  uint before = load_word(word - 1, row), beyond = load_word(word + SPAN, row);
-  for (int i = 0; i < SPAN; i++) {
-    uint after = i + 1 < SPAN ? stored[(i + 1) % SPAN] : beyond;
-    uint from_left = (stored[i] << gap) | (before >> 1 >> (31 - gap));
-    uint from_right = (stored[i] >> (word + i > last_word ? gap : 0)) | (after << 1 << (31 - gap));
-    span[i] = word + i < 0 ? from_left : word + i < last_word ? stored[i] : from_right;
-    before = stored[i];
-  }
-#endif
-  if (DEAD_EDGES == 1)
-    for (int i = 0; i < SPAN; i++) span[i] &= uint(y) < uint(height) ? ~0u : 0u;
 }
 
 // What a row's cells from `reach` left of each cell to `reach` right of it give to the column.
@@ -131,7 +44,7 @@ Slice cut(uint left[WORDS + 1], uint right[WORDS + 1], int between, int reach) {
   return slice;
 }
 
-#if NEAR
+#ifdef NEAR
 Slice cut_span(uint span[SPAN], int reach) {
   uint left[WORDS + 1], right[WORDS + 1];
   int between = 0;
@@ -187,11 +100,6 @@ void add_to_slopes(Slice a, Slice b) {
   }
 }
 
-void clear(out Number numbers[WORDS]) {
-  for (int w = 0; w < WORDS; w++)
-    for (int i = 0; i < BITS; i++) numbers[w].bits[i] = 0u;
-}
-
 void clear_slopes() {
   clear(slopes);
   count_before = 0;
@@ -205,17 +113,6 @@ void add_slopes_to_counts() {
     Number sum = add(before, rise, 0u, SUM_BITS);
     for (int i = 0; i < BITS; i++) before.bits[i] = uint(int(sum.bits[i]) >> 31);
     counts[w] = add(counts[w], sum, 0u, BITS);
-  }
-}
-
-void store_next(Cells cells[WORDS], int y) {
-  for (int w = 0; w < WORDS; w++)
-    cells[w] = rule_age(cells[w], rule_counts_live(rule_live(cells[w]), counts[w].bits));
-  for (int p = 0; p < PLANES; p++) {
-    uvec4 quads[WORDS / 4];
-    for (int w = 0; w < WORDS; w++)
-      quads[w / 4][w % 4] = cells[w].plane[p] & cells_before((first_word + w) * 32, world_width);
-    for (int q = 0; q < WORDS / 4; q++) target_quads[quad_at(y, p) + q] = quads[q];
   }
 }
 
@@ -285,16 +182,3 @@ void walk(int top, int end) {
   } while (++y < end);
 }
 #endif
-
-void main() {
-  if (invocation_index() >= invocations) return;
-  Column column = columns[first_column + invocation_index()];
-  first_word = column.word;
-  last_word = (world_width - 1) >> 5;
-  quad_column = column_address(first_word);
-  strip_reciprocal = (1 << 16) / (strip_words >> 4) + 1;
-  row_zero = row_offset(0);
-  height = world_height;
-  clear(counts);
-  walk(column.top, column.top + column.rows);
-}

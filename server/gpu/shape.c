@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/assets.h"
 #include "common/memory.h"
 #include "common/rule/rule_glsl.h"
 #include "server/gpu/field.h"
@@ -71,9 +72,15 @@ size_t shape_candidates(bool software, const struct rule *rule, struct grid grid
   return count;
 }
 
+/* Below this range, counting a diamond afresh is quicker; with more states, it compiles sooner. */
+static bool follows_diagonals(const struct rule *rule) {
+  return rule->shape == SHAPE_DIAMOND && rule->range > 10 && rule->states == 2;
+}
+
 /* llvmpipe silently ends an invocation's loops after 65,535 turns in all. */
 int64_t shape_tallest_column(const struct rule *rule) {
-  if (!rule->larger_than_life || rule->shape == SHAPE_SQUARE) return 2048;
+  if (!rule->larger_than_life || rule->shape == SHAPE_SQUARE || follows_diagonals(rule))
+    return 2048;
   /* For each row, shaders/step_range.comp crosses range + 1 pairs of rows, five words a turn. */
   int64_t turns = 1;
   for (int offset = 0; offset <= (int)rule->range; offset++)
@@ -99,9 +106,15 @@ struct program shape_compile(struct shape shape, const struct rule *rule, struct
                 shape.words, shape.depth, shape.rows, software, grid.edges == EDGES_DEAD,
                 is_ragged(grid));
   append_rule(rule, software, &prelude);
-  struct program program = program_compile(
-      rule_planes(rule), shape.group_size, (const char *)prelude.data, "columns.glsl",
-      rule->larger_than_life ? "step_range.comp" : "step.comp", error);
+  const char *common = "columns.glsl", *kernel = "step.comp";
+  if (rule->larger_than_life) {
+    buffer_printf(&prelude, "#define DIAGONALS %d\n%s", follows_diagonals(rule),
+                  asset_find("shaders/columns.glsl")->data);
+    common = "range.glsl";
+    kernel = follows_diagonals(rule) ? "step_diamond.comp" : "step_range.comp";
+  }
+  struct program program = program_compile(rule_planes(rule), shape.group_size,
+                                           (const char *)prelude.data, common, kernel, error);
   buffer_free(&prelude);
   return program;
 }

@@ -5,6 +5,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 
+const RULE_TABLES = "/usr/share/golly/Rules/";
+
 /** Which of Golly's algorithms runs a rule, given in Golly's own spelling. */
 export function gollyAlgorithm(rule) {
   if (/^R\d/i.test(rule)) return "Larger than Life";
@@ -21,17 +23,8 @@ export async function gollyRunFile(path, generation, algorithm) {
   try {
     const out = join(folder, "out.rle");
     const started = performance.now();
-    await promisify(execFile)("bgolly", [
-      "-q",
-      "-q",
-      "-a",
-      algorithm,
-      "-m",
-      `${generation}`,
-      "-o",
-      out,
-      path,
-    ]);
+    const options = ["-q", "-q", "-s", RULE_TABLES, "-a", algorithm, "-m", `${generation}`];
+    await promisify(execFile)("bgolly", [...options, "-o", out, path]);
     const seconds = (performance.now() - started) / 1000;
     return { rle: await readFile(out, "latin1"), seconds };
   } finally {

@@ -81,8 +81,10 @@ static void run(struct mirror *mirror, struct trial trial) {
 }
 
 static void short_ranges_on_every_narrow_torus(void **state) {
-  for (int64_t width = 6; width <= 162; width += width < 36 ? 1 : 31)
-    run(*state, (struct trial){3, SHAPE_CIRCLE, 2, {width, 6 + width % 5, EDGES_TORUS}, 0});
+  static const int ranges[] = {[SHAPE_SQUARE] = 2, [SHAPE_DIAMOND] = 11, [SHAPE_CIRCLE] = 3};
+  for (enum rule_shape shape = SHAPE_SQUARE; shape <= SHAPE_CIRCLE; shape++)
+    for (int64_t width = 2L * ranges[shape]; width <= 162; width += width < 36 ? 1 : 31)
+      run(*state, (struct trial){ranges[shape], shape, 2, {width, 40, EDGES_TORUS}, 0});
 }
 
 static void ranges_around_a_word(void **state) {
@@ -91,6 +93,7 @@ static void ranges_around_a_word(void **state) {
       {32, SHAPE_SQUARE, 3, {193, 70, EDGES_TORUS}, 0},
       {31, SHAPE_DIAMOND, 2, {512, 99, EDGES_TORUS}, 0},
       {33, SHAPE_DIAMOND, 2, {131, 150, EDGES_DEAD}, 0},
+      {97, SHAPE_DIAMOND, 5, {300, 195, EDGES_DEAD}, 0},
       {64, SHAPE_CIRCLE, 2, {160, 129, EDGES_TORUS}, 0},
   };
   for (size_t i = 0; i < COUNT_OF(trials); i++) run(*state, trials[i]);
@@ -106,6 +109,7 @@ static void seams_between_strips_and_bands(void **state) {
 
 static void the_longest_range(void **state) {
   run(*state, (struct trial){RULE_MAX_RANGE, SHAPE_SQUARE, 2, {2203, 1100, EDGES_TORUS}, 0});
+  run(*state, (struct trial){RULE_MAX_RANGE, SHAPE_DIAMOND, 2, {1001, 1200, EDGES_TORUS}, 0});
   run(*state, (struct trial){RULE_MAX_RANGE, SHAPE_CIRCLE, 2, {1000, 1001, EDGES_DEAD}, 0});
 }
 
