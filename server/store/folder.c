@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/queue.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "common/memory.h"
@@ -140,6 +141,11 @@ bool folder_link(struct folder *folder, const char *from, const char *to) {
 }
 
 bool folder_sync(struct folder *folder) { return !folder->path || fsync(folder->fd) == 0; }
+
+uint64_t folder_room(struct folder *folder) {
+  struct statvfs disk;
+  return fstatvfs(folder->fd, &disk) || !disk.f_blocks ? UINT64_MAX : disk.f_bavail * disk.f_frsize;
+}
 
 void folder_list(struct folder *folder,
                  void (*each)(void *context, const char *name, uint64_t size), void *context) {

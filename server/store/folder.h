@@ -31,6 +31,9 @@ bool folder_link(struct folder *folder, const char *from, const char *to);
 /* Makes the names safe against a power cut. */
 bool folder_sync(struct folder *folder);
 
+/* The free space on its disk; UINT64_MAX if that is unknown. */
+uint64_t folder_room(struct folder *folder);
+
 /* Calls `each` for the files on disk, in the order of their names and of the numbers in those. */
 void folder_list(struct folder *folder,
                  void (*each)(void *context, const char *name, uint64_t size), void *context);

@@ -10,6 +10,7 @@
 #include "common/memory.h"
 #include "server/store/named.h"
 
+#define SMALLEST_BUDGET (UINT64_C(1) << 20)
 #define JOURNAL_FILES 16 /* to a budget, so that pruning is fine-grained */
 #define LARGEST_JOURNAL_FILE (UINT64_C(4) << 20)
 #define MAX_CHECKPOINTS 1024
@@ -148,11 +149,13 @@ struct store *store_open(const char *path, uint64_t budget, struct error *error)
   if (!folder) return NULL;
   struct store *store = allocate(1, sizeof *store);
   store->folder = folder;
-  store->budget = budget;
   struct opening opening = {.store = store};
   folder_list(folder, index_journal, &opening);
   folder_list(folder, index_checkpoint, &opening);
   consult_newest_checkpoint(&opening);
+  /* History alone must never fill a small disk. */
+  uint64_t affordable = store_bytes(store) / 2 + folder_room(folder) / 2;
+  store->budget = MIN(budget, MAX(affordable, SMALLEST_BUDGET));
   uint64_t next_file = store->file_count ? store->files[store->file_count - 1].number + 1 : 1;
   store->journal = journal_open(folder, next_file, journal_file_bytes(store));
   if (opening.too_new) {

@@ -101,7 +101,7 @@ bool export_can_begin(struct world *world) {
 void export_begin(struct world *world, struct request *request) {
   int64_t began = clock_now();
   struct error error;
-  struct rect area;
+  struct rect area = {0};
   FILE *file = NULL;
   if (choose_area(world, request, &area, &error) && !(file = tmpfile()))
     fail(&error, "cannot create a temporary file: %m");

@@ -14,8 +14,10 @@
 /* While the world runs, it is counted this often at most, for one part in so many of the time. */
 #define COUNT_INTERVAL (100 * MILLISECOND)
 #define COUNT_PARTS 100
-
-#define SHOW_PROGRESS_AFTER (200 * MILLISECOND)
+/* But it is counted this often at least, if that takes no more than one part in so many. */
+#define LONGEST_COUNT_INTERVAL SECOND
+#define LEAST_COUNT_PARTS 20
+#define QUICKLY_COUNTED_BYTES (UINT64_C(8) << 20)
 
 static bool is_watched(const struct frames *frames) {
   return frames->watched.size || frames->once.size;
@@ -58,9 +60,15 @@ void frames_count(struct world *world) {
 static bool is_time_to_count(const struct world *world) {
   const struct frames *frames = &world->frames;
   if (!frames->continuous || (world->controls.paused && !world->step.request)) return true;
-  int64_t interval = is_busy(world) ? MAX(COUNT_INTERVAL, COUNT_PARTS * frames->count_cost)
-                                    : 10 * frames->count_cost;
+  int64_t cost = frames->count_cost, interval = LEAST_COUNT_PARTS * cost;
+  if (is_busy(world))
+    interval = MAX(interval, MAX(COUNT_INTERVAL, MIN(COUNT_PARTS * cost, LONGEST_COUNT_INTERVAL)));
   return clock_now() - frames->counted_at >= interval;
+}
+
+void frames_count_for_query(struct world *world) {
+  if (shape_bytes(&world->board.shape) <= QUICKLY_COUNTED_BYTES || is_time_to_count(world))
+    frames_count(world);
 }
 
 void frames_prompt(struct world *world) {

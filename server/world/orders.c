@@ -195,8 +195,7 @@ bool orders_serve(struct world *world) {
   for (struct request *request; !world->failed && (request = next_to_serve(world));) {
     /* A change would throw away a generation that is part done, so it waits for that one. */
     bool would_waste = request->kind == REQUEST_COMMAND && !is_op(request, OP_CANCEL) &&
-                       (world->step.request || !world->controls.paused) &&
-                       engine_mid_generation(world->board.engine);
+                       simulation_is_mid_generation(world);
     if (would_waste || clock_now() > deadline || engine_lost(world->board.engine)) return true;
     if (is_op(request, OP_CANCEL)) drop_steps_before(world, request);
     TAILQ_REMOVE(&world->waiting, request, link);

@@ -8,11 +8,10 @@
 #include "server/world/simulation.h"
 
 #define KEYFRAME_BYTES (UINT64_C(32) << 20) /* for all of them */
-/* One is due after this much work, if they take one part in so many of the time at most. */
+/* One is due after this much work; in a large world, after some fifty times what copying takes. */
 #define KEYFRAME_WORK (30 * MILLISECOND)
-#define KEYFRAME_PARTS 100
+#define KEYFRAME_WORK_PER_BYTE 25
 
-#define SHOW_PROGRESS_AFTER (200 * MILLISECOND)
 #define PROGRESS_INTERVAL (100 * MILLISECOND)
 #define RECOVERY_ATTEMPTS 5
 
@@ -24,22 +23,20 @@ void keyframes_free(struct keyframes *keyframes) {
 void keyframes_tend(struct world *world, struct position position) {
   struct keyframes *keyframes = &world->keyframes;
   const struct shape *shape = &world->board.shape;
-  if (keyframes->work < MAX(KEYFRAME_WORK, KEYFRAME_PARTS * keyframes->cost)) return;
+  if (keyframes->work < MAX(KEYFRAME_WORK, KEYFRAME_WORK_PER_BYTE * (int64_t)shape_bytes(shape)))
+    return;
   keyframes->work = 0;
   if (keyframes->count && shapes_differ(&keyframes->shapes[0], shape)) keyframes_free(keyframes);
   size_t most = MIN(KEYFRAME_BYTES / shape_bytes(shape), MAX_KEYFRAMES);
   if (most < 2) return;
   size_t slot = keyframes->next;
   keyframes->next = (slot + 1) % most;
-  bool reused = slot < keyframes->count;
-  if (!reused)
+  if (slot == keyframes->count)
     keyframes->cells[keyframes->count++] =
         bitmap_create(shape->grid.width, shape->grid.height, rule_planes(&shape->rule));
   int64_t began = clock_now();
   engine_read(world->board.engine, &keyframes->cells[slot], 0, 0);
-  int64_t cost = simulation_spent(world, STAGE_COPY, began);
-  /* The least seen, so that one unlucky moment does not leave a long gap. */
-  keyframes->cost = keyframes->count == 1 ? cost : MIN(keyframes->cost, cost);
+  simulation_spent(world, STAGE_COPY, began);
   keyframes->positions[slot] = position;
   keyframes->shapes[slot] = *shape;
   if (engine_lost(world->board.engine)) keyframes_free(keyframes);

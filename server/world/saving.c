@@ -156,9 +156,9 @@ void saving_tend(struct world *world) {
   struct error error;
   int64_t now = clock_now();
   if (saving->current && saving->current->finished) conclude(world, &error);
-  if (position_compare(saving->marked, world->position) &&
-      now - saving->marked_at >= MARK_INTERVAL) {
-    saving_mark(world, false, &error);
+  if (now - saving->marked_at >= MARK_INTERVAL) {
+    if (position_compare(saving->marked, world->position)) saving_mark(world, false, &error);
+    saving->marked_at = now;
     world->meters.state_bytes = store_bytes(store);
   }
   if (saving->current || !is_checkpoint_due(world, now)) return;

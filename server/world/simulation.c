@@ -77,7 +77,7 @@ static void read_mail(struct world *world) {
 
 static void answer_queries(struct world *world) {
   for (struct request *request; (request = TAILQ_FIRST(&world->waiting));) {
-    if (request->kind == REQUEST_DESCRIBE) frames_count(world);
+    if (request->kind == REQUEST_DESCRIBE) frames_count_for_query(world);
     if (request->kind != REQUEST_DESCRIBE && request->kind != REQUEST_HISTORY) return;
     if (!world->away && engine_lost(world->board.engine)) return;
     TAILQ_REMOVE(&world->waiting, request, link);
@@ -116,6 +116,10 @@ uint64_t simulation_advance(struct world *world, uint64_t generation, uint64_t c
 
 static bool is_running(const struct world *world) {
   return !world->controls.paused && world->position.generation < MAX_INTEGER;
+}
+
+bool simulation_is_mid_generation(const struct world *world) {
+  return (world->step.request || is_running(world)) && engine_mid_generation(world->board.engine);
 }
 
 static bool is_sprinting(const struct world *world) {
@@ -185,7 +189,7 @@ static int64_t take_turn(struct world *world) {
   /* A change is shown before the world moves on, unless it is the start of a step. */
   if (world->frames.urgent && world->step.left == 0) publish(world);
   uint64_t count = generations_owed(world);
-  if (commands_wait && engine_mid_generation(world->board.engine)) count = MIN(count, 1);
+  if (commands_wait && simulation_is_mid_generation(world)) count = 1;
   if (count) advance(world, count);
   if (world->frames.urgent || !count || !is_sprinting(world)) publish(world);
   keyframes_tend(world, world->position);
@@ -222,7 +226,7 @@ void simulation_run(struct world *world) {
     } else {
       next = take_turn(world);
     }
-    if (next) sleep_until(world, MIN(next, clock_now() + LONGEST_SLEEP));
+    if (next && !world->stopping) sleep_until(world, MIN(next, clock_now() + LONGEST_SLEEP));
   }
   if (world->step.request) orders_end_step(world);
   struct error error;

@@ -21,6 +21,7 @@
 #define NEVER INT64_MAX
 /* The longest that the thread works before it looks at the mailbox again. */
 #define SLICE (12 * MILLISECOND)
+#define SHOW_PROGRESS_AFTER (200 * MILLISECOND)
 #define MAX_KEYFRAMES 16
 
 struct request {
@@ -76,7 +77,7 @@ struct keyframes {
   struct shape shapes[MAX_KEYFRAMES];
   struct bitmap cells[MAX_KEYFRAMES];
   size_t count, next;
-  int64_t work, cost; /* done since the latest, and of taking it */
+  int64_t work; /* done since the latest */
 };
 
 struct saving {
@@ -132,6 +133,8 @@ void simulation_attend(struct world *world);
 void simulation_ring(struct world *world);
 /* Steps the engine for one slice, and returns how many generations that made. */
 uint64_t simulation_advance(struct world *world, uint64_t generation, uint64_t count);
+/* Whether a generation is part done, and is going to be finished. */
+bool simulation_is_mid_generation(const struct world *world);
 /* Logs the text and tells the controllers. Any thread. */
 void simulation_warn(struct world *world, const char *text);
 /* The world cannot go on: it refuses everything from now on, and its health check fails. */
@@ -161,6 +164,8 @@ void reply_history(struct world *world, struct request *request);
 struct world_status frames_status(struct world *world);
 /* Brings the population up to date. */
 void frames_count(struct world *world);
+/* Likewise, but a large world that is running is not counted over and over. */
+void frames_count_for_query(struct world *world);
 /* Asks for a snapshot out of turn. */
 void frames_prompt(struct world *world);
 /* Asks for a snapshot, but lets it take only one part in `parts` of the time. */

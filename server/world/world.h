@@ -60,7 +60,8 @@ typedef void world_reply_fn(void *context, json_t *reply);
 /* Takes `command`. Replies once it has taken effect and is safe on disk. */
 void world_submit(struct world *world, struct command *command, world_reply_fn *done,
                   void *context);
-/* The reply is that of GET /api/world without `viewers`; its population is exact. */
+/* The reply is that of GET /api/world without `viewers`; its population is exact, except
+ * that it may be a little old while a large world runs. */
 void world_describe(struct world *world, world_reply_fn *done, void *context);
 /* The reply is that of GET /api/history. */
 void world_history(struct world *world, world_reply_fn *done, void *context);
