@@ -30,7 +30,7 @@ static void header_code(struct codec *codec, struct checkpoint_header *header) {
 }
 
 static void write_record(struct checkpoint_writer *writer) {
-  if (!writer->failure && !record_write(writer->fd, &writer->offset, &writer->record))
+  if (!writer->failure && !file_record_write(writer->fd, &writer->offset, &writer->record))
     writer->failure = errno;
 }
 
@@ -42,7 +42,7 @@ struct checkpoint_writer *checkpoint_begin(struct folder *folder,
   if (writer->fd < 0 || !signature_write(writer->fd, &writer->offset, KIND))
     writer->failure = errno;
   struct checkpoint_header copy = *header;
-  struct codec codec = record_begin(&writer->record);
+  struct codec codec = file_record_begin(&writer->record);
   header_code(&codec, &copy);
   write_record(writer);
   return writer;
@@ -55,7 +55,7 @@ static bool is_blank(const struct bitmap *cells) {
 
 void checkpoint_write(struct checkpoint_writer *writer, const struct pattern_chunk *band) {
   if (writer->failure || is_blank(&band->cells)) return;
-  struct codec codec = record_begin(&writer->record);
+  struct codec codec = file_record_begin(&writer->record);
   codec_number(&codec, ++writer->bands, 0, 0);
   stamp_pack(band, 1, &writer->record);
   write_record(writer);
@@ -70,7 +70,7 @@ void checkpoint_abandon(struct checkpoint_writer *writer) {
 
 bool checkpoint_finish(struct checkpoint_writer *writer, const char *file, uint64_t *size,
                        struct error *error) {
-  struct codec codec = record_begin(&writer->record);
+  struct codec codec = file_record_begin(&writer->record);
   codec_number(&codec, LAST_RECORD, 0, 0);
   codec_number(&codec, writer->bands, 0, 0);
   write_record(writer);
@@ -90,7 +90,7 @@ static enum signature read_header(int fd, uint64_t *offset, struct checkpoint_he
   if (signature != SIGNATURE_GOOD) return signature;
   struct buffer body = {0};
   struct codec codec = {.bad = true};
-  if (record_read(fd, offset, &body)) {
+  if (file_record_read(fd, offset, &body)) {
     codec = codec_reader(&body);
     header_code(&codec, header);
   }
@@ -111,7 +111,7 @@ enum signature checkpoint_read_header(struct folder *folder, const char *file,
 static bool read_bands(int fd, uint64_t offset, stamp_chunk_fn *each, void *context) {
   struct buffer body = {0};
   bool whole = false;
-  for (int64_t bands = 0; record_read(fd, &offset, &body); bands++) {
+  for (int64_t bands = 0; file_record_read(fd, &offset, &body); bands++) {
     struct codec codec = codec_reader(&body);
     int64_t number = codec_number(&codec, 0, 0, INT64_MAX);
     if (number == LAST_RECORD) whole = codec_number(&codec, 0, 0, INT64_MAX) == bands && !codec.bad;

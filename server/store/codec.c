@@ -47,14 +47,14 @@ void codec_text(struct codec *codec, char *text, size_t capacity) {
   codec->at += length;
 }
 
-struct codec record_begin(struct buffer *record) {
+struct codec file_record_begin(struct buffer *record) {
   record->size = 0;
   buffer_reserve(record, RECORD_HEADER_BYTES);
   record->size = RECORD_HEADER_BYTES;
   return (struct codec){.out = record};
 }
 
-bool record_write(int fd, uint64_t *offset, struct buffer *record) {
+bool file_record_write(int fd, uint64_t *offset, struct buffer *record) {
   size_t size = record->size - RECORD_HEADER_BYTES;
   uint32_t header[2] = {(uint32_t)size,
                         (uint32_t)crc32_z(0, record->data + RECORD_HEADER_BYTES, size)};
@@ -68,7 +68,7 @@ bool record_write(int fd, uint64_t *offset, struct buffer *record) {
   return true;
 }
 
-bool record_read(int fd, uint64_t *offset, struct buffer *body) {
+bool file_record_read(int fd, uint64_t *offset, struct buffer *body) {
   uint32_t header[2];
   struct stat file;
   if (pread(fd, header, sizeof header, (off_t)*offset) != sizeof header || !header[0]) return false;
@@ -86,12 +86,12 @@ bool record_read(int fd, uint64_t *offset, struct buffer *body) {
 
 bool signature_write(int fd, uint64_t *offset, const char *kind) {
   struct buffer record = {0};
-  struct codec codec = record_begin(&record);
+  struct codec codec = file_record_begin(&record);
   char text[KIND_MAX];
   snprintf(text, sizeof text, "%s", kind);
   codec_text(&codec, text, sizeof text);
   codec_number(&codec, STATE_VERSION, 0, 0);
-  bool written = record_write(fd, offset, &record);
+  bool written = file_record_write(fd, offset, &record);
   buffer_free(&record);
   return written;
 }
@@ -99,7 +99,7 @@ bool signature_write(int fd, uint64_t *offset, const char *kind) {
 enum signature signature_read(int fd, uint64_t *offset, const char *kind) {
   struct buffer body = {0};
   enum signature result = SIGNATURE_DAMAGED;
-  if (record_read(fd, offset, &body)) {
+  if (file_record_read(fd, offset, &body)) {
     struct codec codec = codec_reader(&body);
     char text[KIND_MAX];
     codec_text(&codec, text, sizeof text);

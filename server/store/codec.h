@@ -29,11 +29,11 @@ int64_t codec_number(struct codec *codec, int64_t value, int64_t low, int64_t hi
 void codec_text(struct codec *codec, char *text, size_t capacity);
 
 /* Empties `record` and returns a writer of its body. */
-struct codec record_begin(struct buffer *record);
+struct codec file_record_begin(struct buffer *record);
 /* Writes the record at `*offset`, and moves that past it. False, with errno, on failure. */
-bool record_write(int fd, uint64_t *offset, struct buffer *record);
+bool file_record_write(int fd, uint64_t *offset, struct buffer *record);
 /* Reads the body at `*offset`, and moves that past it. False if it is missing or damaged. */
-bool record_read(int fd, uint64_t *offset, struct buffer *body);
+bool file_record_read(int fd, uint64_t *offset, struct buffer *body);
 
 /* Every file starts with a record that names its kind and version. */
 bool signature_write(int fd, uint64_t *offset, const char *kind);

@@ -69,7 +69,7 @@ enum signature journal_scan(struct folder *folder, uint64_t file, journal_record
   if (result == SIGNATURE_GOOD) {
     struct buffer body = {0};
     uint64_t next = place.offset;
-    while (record_read(fd, &next, &body) && each(context, place, &body)) place.offset = next;
+    while (file_record_read(fd, &next, &body) && each(context, place, &body)) place.offset = next;
     buffer_free(&body);
     if (!is_unused_from(fd, place.offset)) result = SIGNATURE_DAMAGED;
   }
@@ -80,7 +80,7 @@ enum signature journal_scan(struct folder *folder, uint64_t file, journal_record
 bool journal_read(struct journal *journal, struct journal_place place, struct buffer *body) {
   int fd = read_file(journal->folder, place.file);
   if (fd < 0) return false;
-  bool good = record_read(fd, &place.offset, body);
+  bool good = file_record_read(fd, &place.offset, body);
   close(fd);
   return good;
 }
@@ -165,7 +165,7 @@ bool journal_append(struct journal *journal, struct buffer *record, struct journ
   struct open_file *file = journal->file;
   *place = (struct journal_place){file->number, file->written};
   uint64_t offset = place->offset;
-  if (!record_write(file->fd, &offset, record)) {
+  if (!file_record_write(file->fd, &offset, record)) {
     file->failure = errno;
     return cannot_write(journal->folder, errno, error);
   }

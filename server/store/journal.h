@@ -32,7 +32,7 @@ bool journal_read(struct journal *journal, struct journal_place place, struct bu
 
 /* Claims disk space, so that a full disk shows before a change is made rather than after. */
 bool journal_reserve(struct journal *journal, size_t bytes, struct error *error);
-/* Writes a record from record_begin() into reserved space. */
+/* Writes a record from file_record_begin() into reserved space. */
 bool journal_append(struct journal *journal, struct buffer *record, struct journal_place *place,
                     struct error *error);
 

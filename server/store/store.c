@@ -198,7 +198,7 @@ bool store_prepare(struct store *store, const struct change *change, struct erro
 
 bool store_commit(struct store *store, const struct change *change, struct error *error) {
   struct change copy = *change;
-  struct codec codec = record_begin(&store->record);
+  struct codec codec = file_record_begin(&store->record);
   kind_code(&codec, RECORD_CHANGE);
   change_code(&codec, &copy);
   struct journal_place place;
@@ -229,7 +229,7 @@ bool store_adopt(struct store *store, const char *file, struct position position
 bool store_mark(struct store *store, struct position position, const struct controls *controls,
                 bool urgent, struct error *error) {
   struct mark mark = {position, store->horizon, *controls};
-  struct codec codec = record_begin(&store->record);
+  struct codec codec = file_record_begin(&store->record);
   kind_code(&codec, RECORD_MARK);
   mark_code(&codec, &mark);
   struct journal_place place;

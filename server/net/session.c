@@ -1,0 +1,160 @@
+#include "server/net/session.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "server/net/connection.h"
+#include "server/net/crowd.h"
+#include "server/net/visitor.h"
+
+_Static_assert(LWS_PRE <= STREAM_HEADROOM, "frames are sent from where the stream wrote them");
+
+void session_open(struct connection *connection) {
+  struct session *session = connection->session = allocate(1, sizeof *session);
+  session->connection = connection;
+  session->heard_at = clock_now();
+  connection->deadline = session->heard_at + HEADER_SECONDS * SECOND;
+  memcpy(session->caller.address, connection->address, sizeof connection->address);
+  crowd_enter(connection->net->crowd, session);
+}
+
+void session_free(struct connection *connection) {
+  struct session *session = connection->session;
+  if (!session) return;
+  visitor_leave(session);
+  crowd_leave(connection->net->crowd, session);
+  buffer_free(&session->incoming);
+  buffer_free(&session->outbox);
+  free(session);
+  connection->session = NULL;
+}
+
+void session_close(struct session *session, int code, const char *reason) {
+  if (session->close_code) return;
+  session->close_code = code;
+  session->close_reason = reason;
+  session->connection->deadline = clock_now() + CLOSING_TIME;
+  lws_callback_on_writable(session->connection->socket);
+}
+
+void session_heard(struct session *session) {
+  session->heard_at = clock_now();
+  if (session->greeted && !session->close_code) {
+    session->connection->deadline = session->heard_at + SILENCE_LIMIT;
+  }
+}
+
+static void gather(struct session *session, const void *bytes, size_t size) {
+  enum role role = visitor_benefit_of_doubt(session);
+  size_t announced = lws_remaining_packet_payload(session->connection->socket);
+  size_t limit = message_limit(role);
+  if (announced > limit || session->incoming.size + size + announced > limit) {
+    session_close(session, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE,
+                  "a message may have 1 MiB, or 16 MiB from a controller");
+  } else if (!connection_hold(session->connection, size, session->role) && role == session->role) {
+    session_close(session, CLOSE_BUSY, "too much is waiting to be handled");
+  } else {
+    buffer_append(&session->incoming, bytes, size);
+  }
+}
+
+void session_receive(struct session *session, const void *bytes, size_t size) {
+  struct lws *socket = session->connection->socket;
+  if (lws_frame_is_binary(socket)) {
+    session_close(session, LWS_CLOSE_STATUS_UNACCEPTABLE_OPCODE, "messages are JSON text");
+  }
+  bool last = lws_is_final_fragment(socket);
+  if (!session->close_code && (!last || session->incoming.size)) gather(session, bytes, size);
+  if (session->close_code) return;
+
+  struct buffer *whole = &session->incoming;
+  if (last && whole->size) {
+    connection_release(session->connection, whole->size);
+    visitor_handle(session, whole->data, whole->size);
+    buffer_free(whole);
+  } else if (last) {
+    visitor_handle(session, bytes, size);
+  }
+  session_heard(session);
+}
+
+void session_mark(struct session *session, enum due due) {
+  if (!session->due) lws_callback_on_writable(session->connection->socket);
+  session->due |= 1U << due;
+}
+
+void session_send_text(struct session *session, const struct buffer *text) {
+  if (session->close_code) return;
+  if (!connection_hold(session->connection, text->size + 1, visitor_benefit_of_doubt(session))) {
+    session_close(session, CLOSE_BUSY, "too many replies are unread");
+    return;
+  }
+  buffer_append(&session->outbox, text->data, text->size);
+  buffer_append(&session->outbox, "", 1);
+  lws_callback_on_writable(session->connection->socket);
+}
+
+void session_send(struct session *session, json_t *message) {
+  struct buffer text = {0};
+  append_json(&text, message);
+  json_decref(message);
+  session_send_text(session, &text);
+  buffer_free(&text);
+}
+
+static bool write_text(struct session *session, const void *text, size_t size) {
+  buffer_append(connection_scratch(session->connection), text, size);
+  return connection_write_scratch(session->connection, LWS_WRITE_TEXT);
+}
+
+static bool write_from_outbox(struct session *session) {
+  struct buffer *outbox = &session->outbox;
+  const char *text = (const char *)outbox->data + session->outbox_sent;
+  size_t size = strlen(text);
+  bool written = write_text(session, text, size);
+  connection_release(session->connection, size + 1);
+  session->outbox_sent += size + 1;
+
+  size_t left = outbox->size - session->outbox_sent;
+  if (left > session->outbox_sent) return written;
+  memmove(outbox->data, outbox->data + session->outbox_sent, left);
+  outbox->size = left;
+  session->outbox_sent = 0;
+  if (!left) buffer_free(outbox);
+  return written;
+}
+
+static bool write_due(struct session *session) {
+  enum due due = (enum due)__builtin_ctz(session->due);
+  session->due &= session->due - 1;
+  if (due == DUE_PING) {
+    connection_scratch(session->connection);
+    return connection_write_scratch(session->connection, LWS_WRITE_PING);
+  }
+  if (!session->viewer) return true;
+  if (due == DUE_FRAMES) {
+    uint8_t *message;
+    size_t size = stream_next_message(session->viewer, &message);
+    return !size || connection_write(session->connection, message, size, LWS_WRITE_BINARY);
+  }
+  struct crowd *crowd = session->connection->net->crowd;
+  const struct buffer *text = due == DUE_LEAD ? &crowd->lead.text : &crowd->cursors.text;
+  return write_text(session, text->data, text->size);
+}
+
+bool session_write(struct session *session) {
+  struct lws *socket = session->connection->socket;
+  bool written = true;
+  if (session->outbox.size) {
+    written = write_from_outbox(session);
+  } else if (session->close_code) {
+    lws_close_reason(socket, (enum lws_close_status)session->close_code,
+                     (unsigned char *)session->close_reason, strlen(session->close_reason));
+    return false;
+  } else if (session->due) {
+    written = write_due(session);
+  }
+  if (session->outbox.size || session->close_code || session->due) lws_callback_on_writable(socket);
+  return written;
+}

@@ -1,0 +1,248 @@
+#include "server/relay/hub.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+
+#include "common/log.h"
+#include "common/memory.h"
+#include "common/metric.h"
+#include "server/relay/mail.h"
+#include "server/relay/publisher.h"
+
+#define LARGEST_PROMPT_ANSWER 65536
+
+struct member {
+  uint32_t site;
+  int64_t heard_at;
+  struct buffer tiles;
+  LIST_ENTRY(member) link;
+};
+
+struct hub {
+  struct origin *origin;
+  struct broker *broker;
+  struct mail *mail;
+  struct publisher *publisher;
+  LIST_HEAD(, member) members;
+  json_t *under_way; /* the set of requests whose answers have not left */
+  int64_t next_heartbeat;
+  uint64_t rival;
+};
+
+struct ticket {
+  struct hub *hub;
+  uint64_t relay, number;
+};
+
+struct request_key {
+  char text[48];
+};
+
+static struct request_key key_of(uint64_t relay, uint64_t number) {
+  struct request_key key;
+  snprintf(key.text, sizeof key.text, "%" PRIu64 " %" PRIu64, relay, number);
+  return key;
+}
+
+static void watch_all(struct hub *hub, const struct buffer *once) {
+  struct buffer tiles = {0};
+  struct member *member;
+  LIST_FOREACH(member, &hub->members, link)
+  buffer_append(&tiles, member->tiles.data, member->tiles.size);
+  origin_watch(hub->origin, WATCHER_RELAYS, (const struct tile_id *)tiles.data,
+               tiles.size / sizeof(struct tile_id), (const struct tile_id *)once->data,
+               once->size / sizeof(struct tile_id));
+  buffer_free(&tiles);
+}
+
+static struct member *hear(struct hub *hub, uint32_t site) {
+  struct member *member = LIST_FIRST(&hub->members);
+  while (member && member->site != site) member = LIST_NEXT(member, link);
+  if (!member) {
+    member = allocate(1, sizeof *member);
+    member->site = site;
+    LIST_INSERT_HEAD(&hub->members, member, link);
+    log_line("relay %" PRIu32 " joined", site);
+  }
+  member->heard_at = clock_now();
+  return member;
+}
+
+static void forget(struct hub *hub, struct member *member) {
+  log_line("relay %" PRIu32 " left", member->site);
+  room_forget(hub->origin->room, member->site);
+  hub->origin->state_is_stale = true;
+  LIST_REMOVE(member, link);
+  buffer_free(&member->tiles);
+  free(member);
+  watch_all(hub, &(struct buffer){0});
+}
+
+static void take_watch(struct hub *hub, struct member *member, const json_t *message) {
+  struct buffer tiles = {0}, keys = {0}, once = {0};
+  cast_list_read(json_object_get(message, "tiles"), &tiles);
+  cast_list_read(json_object_get(message, "keys"), &keys);
+  cast_list_read(json_object_get(message, "once"), &once);
+  publisher_want(hub->publisher, &tiles, false);
+  if (keys.size) publisher_want(hub->publisher, &keys, true);
+  if (once.size) publisher_want(hub->publisher, &once, true);
+
+  bool changed = tiles.size != member->tiles.size ||
+                 (tiles.size && memcmp(tiles.data, member->tiles.data, tiles.size) != 0);
+  buffer_free(&member->tiles);
+  member->tiles = tiles;
+  if (changed || json_is_true(json_object_get(message, "urgent"))) watch_all(hub, &once);
+  buffer_free(&keys);
+  buffer_free(&once);
+}
+
+static void send_answer(void *argument) {
+  struct request *request = argument;
+  struct ticket *ticket = request->context;
+  bool bulky = body_size(&request->body) > LARGEST_PROMPT_ANSWER;
+  mail_send(ticket->hub->mail, bulky ? LANE_BULK : LANE_PROMPT,
+            (struct letter){ticket->relay, "answer", ticket->number,
+                            json_pack("{si si}", "status", request->status, "role", request->role),
+                            request->body});
+  request->body = (struct body){0};
+  request_free(request);
+  free(ticket);
+}
+
+/* The relay vouches for a caller's address and name, but never for its role. */
+static void take_request(struct hub *hub, struct letter *letter) {
+  const char *action, *name, *address, *token;
+  json_int_t viewer;
+  int only_check, accepted;
+  if (json_unpack(letter->fields, "{ss sb sI ss ss ss sb}", "action", &action, "only_check",
+                  &only_check, "viewer", &viewer, "name", &name, "address", &address, "token",
+                  &token, "accepted", &accepted)) {
+    return;
+  }
+  struct caller caller = {.viewer = (uint64_t)viewer, .token_was_accepted = accepted};
+  snprintf(caller.name, sizeof caller.name, "%s", name);
+  snprintf(caller.address, sizeof caller.address, "%s", address);
+  snprintf(caller.token, sizeof caller.token, "%s", token);
+
+  struct ticket *ticket = allocate(1, sizeof *ticket);
+  *ticket = (struct ticket){hub, letter->peer, letter->number};
+  struct request *request =
+      request_create(action, &caller, hub->origin->site.tasks, send_answer, ticket);
+  request->only_check = only_check;
+  request->body = letter->body;
+  letter->body = (struct body){0};
+  json_object_set_new(hub->under_way, key_of(letter->peer, letter->number).text, json_true());
+  hub->origin->authority.ask(&hub->origin->authority, request);
+}
+
+static void take_report(struct hub *hub, struct member *member, const struct letter *letter) {
+  json_t *message = letter_json(letter);
+  if (letter_is(letter, "watch")) take_watch(hub, member, message);
+  if (letter_is(letter, "presence")) {
+    room_report(hub->origin->room, member->site, message);
+    hub->origin->state_is_stale = true;
+  }
+  json_decref(message);
+}
+
+static void on_letter(void *context, struct letter *letter) {
+  struct hub *hub = context;
+  if (letter_is(letter, "notice")) {
+    if (hub->rival != letter->peer) {
+      log_line("another origin is using this world's name on the broker: set --nats-world");
+    }
+    hub->rival = letter->peer;
+    return;
+  }
+  if (!(uint32_t)letter->peer) return;
+  struct member *member = hear(hub, (uint32_t)letter->peer);
+  if (letter_is(letter, "request")) {
+    take_request(hub, letter);
+  } else if (letter_is(letter, "goodbye")) {
+    forget(hub, member);
+  } else if (!letter_is(letter, "query")) {
+    take_report(hub, member, letter);
+  } else if (!json_object_get(hub->under_way, key_of(letter->peer, letter->number).text)) {
+    mail_send(hub->mail, LANE_PROMPT,
+              (struct letter){.peer = letter->peer, .kind = "lost", .number = letter->number});
+  }
+}
+
+static void on_sent(void *context, const struct letter *letter, bool left) {
+  (void)left;
+  json_object_del(((struct hub *)context)->under_way, key_of(letter->peer, letter->number).text);
+}
+
+static void offer(void *context, struct snapshot *snapshot) {
+  publisher_offer(((struct hub *)context)->publisher, snapshot);
+}
+
+static void send_notice(void *context, json_t *notice) {
+  struct hub *hub = context;
+  json_t *copy = json_copy(notice);
+  if (notice == hub->origin->state) {
+    struct authority *authority = &hub->origin->authority;
+    json_object_set_new(copy, "healthy", json_boolean(authority->healthy(authority)));
+    json_object_set_new(copy, "sequence",
+                        json_integer((json_int_t)publisher_sequence(hub->publisher)));
+    hub->next_heartbeat = clock_now() + CAST_HEARTBEAT;
+  }
+  mail_send_json(hub->mail, MAIL_EVERYONE, "notice", copy);
+  json_decref(copy);
+}
+
+static int64_t service(void *context) {
+  struct hub *hub = context;
+  int64_t now = clock_now();
+  for (struct member *member = LIST_FIRST(&hub->members), *next; member; member = next) {
+    next = LIST_NEXT(member, link);
+    if (now - member->heard_at > CAST_LEASE) forget(hub, member);
+  }
+  if (now >= hub->next_heartbeat) send_notice(hub, hub->origin->state);
+  return hub->next_heartbeat;
+}
+
+static void metrics(void *context, struct buffer *out) {
+  struct hub *hub = context;
+  double relays = 0;
+  struct member *member;
+  LIST_FOREACH(member, &hub->members, link) relays++;
+  metric(out, "relays", "Relays of this world.", relays);
+  metric(out, "audience", "Viewers here and at every relay.",
+         (double)room_viewers(hub->origin->room));
+  publisher_metrics(hub->publisher, out);
+  broker_metrics(hub->broker, out);
+}
+
+static void destroy(void *context) {
+  struct hub *hub = context;
+  hub->origin->relays.context = NULL;
+  publisher_destroy(hub->publisher);
+  mail_close(hub->mail);
+  for (struct member *member = LIST_FIRST(&hub->members), *next; member; member = next) {
+    next = LIST_NEXT(member, link);
+    buffer_free(&member->tiles);
+    free(member);
+  }
+  json_decref(hub->under_way);
+  free(hub);
+}
+
+bool hub_attach(struct origin *origin, const struct broker_options *options, struct error *error) {
+  struct broker *broker = broker_connect(options, true, error);
+  if (!broker) return false;
+  /* Above every relay's, and new at each start, so that nothing meant for the last run arrives. */
+  uint64_t address = random_number(48) | UINT64_C(1) << 48;
+  struct hub *hub = allocate(1, sizeof *hub);
+  hub->origin = origin;
+  hub->broker = broker;
+  hub->under_way = json_object();
+  hub->publisher = publisher_create(broker, address);
+  hub->mail =
+      mail_open(broker, address, &(struct mail_hooks){hub, origin->site.tasks, on_letter, on_sent});
+  origin->relays = (struct relays){hub, offer, send_notice, service, metrics, destroy};
+  return true;
+}
