@@ -14,7 +14,7 @@ async function advance(server, generations) {
 }
 
 async function look(server) {
-  const [, x, y, cells] = /Pos=(\S+),(\S+).*\n(.*)/s.exec((await server.pattern()).replace(/ Gen=\d+/, " "));
+  const [, x, y, cells] = /Pos=(\S+),(\S+) Gen=\d+\n(.+)/s.exec(await server.pattern());
   return { x: Number(x), y: Number(y), cells };
 }
 
