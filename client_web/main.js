@@ -5,7 +5,7 @@ import { Editor } from "./edit/editor.js";
 import { Edits } from "./edit/edits.js";
 import { setUpFiles } from "./edit/files.js";
 import { setUpOverlay } from "./edit/overlay.js";
-import { loadShaders } from "./gl/gpu.js";
+import { loadShaders } from "./gl/programs.js";
 import { setUpKeys } from "./input/keys.js";
 import { setUpPointer } from "./input/pointer.js";
 import { Api } from "./net/api.js";
@@ -115,8 +115,15 @@ function createApp({ x = 0, y = 0, zoom = DEFAULT_ZOOM, predict, kiosk }) {
   };
 }
 
+/** @param {string} name */
+async function fetchShader(name) {
+  const response = await fetch(`shaders/viewer/${name}`);
+  if (!response.ok) throw new Error(`${name} could not be loaded (${response.status})`);
+  return response.text();
+}
+
 async function start() {
-  const shaders = loadShaders();
+  const shaders = loadShaders(fetchShader);
   const address = readAddress(location.hash);
   const app = createApp(address);
   setUpStatus(app);

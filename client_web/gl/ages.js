@@ -38,7 +38,7 @@ export class Ages {
     if (seen?.version === version) return;
     const continues = seen && generation >= seen.generation && seen.layout.sharesTilesWith(layout);
     this.#textures.pass(
-      this.#gpu.program(["tiles.glsl", "sample.glsl", "ages.frag"], { PLANES: layout.planes }),
+      this.#gpu.program("ages", { PLANES: layout.planes }),
       {
         tiles: texture,
         ages: this.texture,

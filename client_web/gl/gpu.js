@@ -1,35 +1,8 @@
 // Programs, textures and passes on one WebGL2 context. All of it dies with the context.
 import { sleep } from "../base/timing.js";
+import { compose, defines } from "./programs.js";
 
-const SHADERS = [
-  "prelude.glsl",
-  "tiles.glsl",
-  "sample.glsl",
-  "caption.glsl",
-  "quad.vert",
-  "scene.frag",
-  "move.frag",
-  "predict.frag",
-  "strips.frag",
-  "ages.frag",
-  "sprite.vert",
-  "sprite.frag",
-  "theme_classic.glsl",
-  "theme_aurora.glsl",
-  "theme_paper.glsl",
-  "theme_ember.glsl",
-];
 const FENCE_POLL_MS = 10;
-
-/** @returns {Promise<Record<string, string>>} Each file's text by name. */
-export async function loadShaders() {
-  const load = async (/** @type {string} */ name) => {
-    const response = await fetch(`shaders/viewer/${name}`);
-    if (!response.ok) throw new Error(`${name} could not be loaded (${response.status})`);
-    return [name, await response.text()];
-  };
-  return Object.fromEntries(await Promise.all(SHADERS.map(load)));
-}
 
 const GL = globalThis.WebGL2RenderingContext ?? {};
 
@@ -186,28 +159,23 @@ export class Gpu {
   }
 
   /**
-   * @param {string[]} files Of the fragment shader, in order.
-   * @param {string} head GLSL to go before them.
+   * @param {string} name One of PROGRAMS.
+   * @param {string} head GLSL to go before its files.
    */
-  compile(files, head = "", vertex = "quad.vert") {
-    const { "prelude.glsl": prelude, ...sources } = this.#sources;
-    const fragment = [prelude, head, ...files.map((name) => sources[name])].join("\n");
-    return new Program(this.gl, prelude + sources[vertex], fragment);
+  compile(name, head) {
+    const { vert, frag } = compose(this.#sources, name, head);
+    return new Program(this.gl, vert, frag);
   }
 
   /**
    * Compiles on first use.
-   * @param {string[]} files
-   * @param {Record<string, number | boolean>} defines
-   * @param {string} [vertex]
+   * @param {string} name
+   * @param {Record<string, number | boolean>} choices
    */
-  program(files, defines = {}, vertex) {
-    const head = Object.entries(defines)
-      .map(([name, value]) => `#define ${name} ${+value}\n`)
-      .join("");
-    const key = head + files;
-    const program = this.#programs.get(key) ?? this.compile(files, head, vertex);
-    this.#programs.set(key, program);
+  program(name, choices = {}) {
+    const head = defines(choices);
+    const program = this.#programs.get(head + name) ?? this.compile(name, head);
+    this.#programs.set(head + name, program);
     return program;
   }
 

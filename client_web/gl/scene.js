@@ -65,14 +65,7 @@ export class Scene {
 
     const canvas = [gl.drawingBufferWidth, gl.drawingBufferHeight];
     const samplePixels = camera.zoom * camera.pixelRatio * 2 ** layout.level;
-    const files = [
-      "tiles.glsl",
-      "sample.glsl",
-      `theme_${look.theme}.glsl`,
-      "caption.glsl",
-      "scene.frag",
-    ];
-    const program = this.#gpu.program(files, {
+    const program = this.#gpu.program(look.theme, {
       PLANES: layout.planes,
       BLEND: layout.level > 0 || (samplePixels < SHARP_PIXELS && !Number.isInteger(samplePixels)),
       GRID: look.grid && camera.zoom >= GRID_ZOOM,

@@ -91,7 +91,7 @@ export class Sprites {
     gl.enable(gl.BLEND);
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
     this.#gpu
-      .program(["sprite.frag"], {}, "sprite.vert")
+      .program("sprites")
       .draw({ atlas: this.#atlas.texture, window }, strip.length / VERTEX_FLOATS);
     gl.disable(gl.BLEND);
     gl.bindVertexArray(null);

@@ -44,7 +44,7 @@ export class Tiles {
       return;
     }
     const values = { tiles: this.texture, view: layout, before, stride };
-    this.#textures.pass(this.#gpu.program(["tiles.glsl", "move.frag"]), values, width, height);
+    this.#textures.pass(this.#gpu.program("move"), values, width, height);
   }
 
   /**
@@ -72,7 +72,7 @@ export class Tiles {
    * @param {number} generations
    */
   predict(from, generations) {
-    this.#predictor ??= this.#gpu.compile(["tiles.glsl", "predict.frag"], this.#rule);
+    this.#predictor ??= this.#gpu.compile("predict", this.#rule);
     for (let generation = from; generation < from + generations; generation++) {
       const values = {
         tiles: this.texture,
@@ -93,7 +93,7 @@ export class Tiles {
     this.#strips.resize(table.length / slots / TEXEL_WORDS, slots);
     this.#strips.write(table);
     const values = { tiles: this.texture, strips: this.#strips, view: this.layout, planes, depth };
-    this.#textures.pass(this.#gpu.program(["tiles.glsl", "strips.frag"]), values);
+    this.#textures.pass(this.#gpu.program("strips"), values);
     this.version++;
   }
 
