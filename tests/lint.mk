@@ -27,7 +27,7 @@ lint-tidy:
 lint-js:
 	$(NODE_BIN)/eslint --config tests/eslint.config.js --max-warnings 0 client_web tests
 	$(NODE_BIN)/tsc --noEmit --allowJs --checkJs --strict --target es2022 --module es2022 \
-	  --lib es2023,dom,dom.iterable --types '' $$(find client_web -name '*.js')
+	  --lib es2023,dom,dom.iterable $$(find client_web -name '*.js')
 
 # Compute shaders are put together at run time, so Mesa writes down each one that the tests compile.
 lint-shaders: $(ENGINE_TESTS) lint-viewer-shaders
