@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "common/clock.h"
 #include "common/memory.h"
 
 #define MEBIBYTE ((size_t)1 << 20)
@@ -124,13 +123,15 @@ struct moment *history_add(struct history *history, struct views *views, struct 
 
 void history_trim(struct history *history) {
   const struct moment *newest = history->newest;
+  bool awaited = false; /* by a viewer that holds a fresh moment before it */
   for (uint64_t number = history->oldest; number < newest->number; number++) {
     struct moment *moment = history_find(history, number);
     if (number <= history->last_break || history->trace_bytes > MAX_TRACE_BYTES)
       drop_traces(history, moment);
+    awaited |= moment->holds && history_is_fresh(history, moment);
     if (number + RECENT_MOMENTS > newest->number || number == history->newest_coarse) continue;
     bool pinned = moment->pins && newest->arrived - moment->arrived < PIN_LIFETIME;
-    if (!pinned && (!moment->holds || history->cell_bytes > MAX_HELD_BYTES))
+    if (!pinned && (!(moment->holds || awaited) || history->cell_bytes > MAX_HELD_BYTES))
       drop_cells(history, moment);
   }
   /* Newest first, so that the frames which have waited longest are finished. */

@@ -4,10 +4,12 @@
 #ifndef GLIDERCAST_STREAM_HISTORY_H
 #define GLIDERCAST_STREAM_HISTORY_H
 
+#include "common/clock.h"
 #include "server/stream/views.h"
 #include "server/world/snapshot.h"
 
 #define HISTORY_MOMENTS 512
+#define HISTORY_FRESH (200 * MILLISECOND)
 
 /* One answer to "how does a viewer that holds these moments get this tile?" */
 struct encoding {
@@ -82,6 +84,11 @@ void history_free(struct history *history);
 static inline struct moment *history_find(const struct history *history, uint64_t number) {
   struct moment *moment = history->ring[number % HISTORY_MOMENTS];
   return moment && moment->number == number ? moment : NULL;
+}
+
+/* Whether a viewer should still get this moment, rather than skip to the newest. */
+static inline bool history_is_fresh(const struct history *history, const struct moment *moment) {
+  return history->newest->arrived - moment->arrived < HISTORY_FRESH;
 }
 
 /* NULL if `moment` is, or if it lacks those cells. */

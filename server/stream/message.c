@@ -74,6 +74,7 @@ static void append_predicted(struct viewer *viewer, struct buffer *out) {
       }
       note_arrival(viewer, moment);
       viewer->predicted = viewer->unchecked = true;
+      viewer->light = false;
       stream->counts.predicted_frames++;
       frames++;
     }
@@ -82,7 +83,7 @@ static void append_predicted(struct viewer *viewer, struct buffer *out) {
   if (viewer->predicted && viewer->bases[0]) plain_hold(viewer, 0, 0);
 }
 
-static void append_plain(struct viewer *viewer, struct buffer *out) {
+static void append_plain_frame(struct viewer *viewer, struct buffer *out) {
   struct stream *stream = viewer->stream;
   const struct moment *target = history_find(&stream->history, viewer->job.target);
   if (viewer->view && !viewer->view->range.level && target->edition > viewer->edition)
@@ -94,6 +95,19 @@ static void append_plain(struct viewer *viewer, struct buffer *out) {
   note_arrival(viewer, target);
   viewer->moment = target->number;
   viewer->plain_bytes = out->size - start;
+  viewer->light = viewer->plain_bytes <= SMALL_FRAME;
+}
+
+static bool has_another_plain_frame(struct viewer *viewer, int64_t now) {
+  if (!viewer->light || viewer->edition == viewer->stream->history.newest->edition) return false;
+  return viewer_plan(viewer, now) == PLAN_PLAIN ||
+         (viewer->is_encoding && plain_hurry(viewer, now));
+}
+
+static void append_plain(struct viewer *viewer, struct buffer *out, int64_t now) {
+  size_t full = out->size + flow_room(&viewer->flow), frames = 0;
+  do append_plain_frame(viewer, out);
+  while (++frames < MAX_FRAMES && out->size < full && has_another_plain_frame(viewer, now));
 }
 
 /* Rounds are the same for everyone, so that a tile's checksum is computed once in each. */
@@ -142,7 +156,7 @@ size_t message_compose(struct viewer *viewer, int64_t now) {
 
   enum plan plan = viewer_plan(viewer, now);
   if (plan == PLAN_PREDICTED) append_predicted(viewer, out);
-  if (plan == PLAN_PLAIN) append_plain(viewer, out);
+  if (plan == PLAN_PLAIN) append_plain(viewer, out, now);
   if (plan == PLAN_NOTE) {
     append_header(viewer, stream->history.newest, out);
     note_arrival(viewer, stream->history.newest);

@@ -173,9 +173,9 @@ void plain_cancel(struct viewer *viewer) {
   viewer->job = (struct job){0};
 }
 
-/* Encodes a tile for the viewer whose turn it is. Returns the time that this took. */
-static int64_t take_turn(struct stream *stream) {
-  struct viewer *viewer = TAILQ_FIRST(&stream->encoding);
+/* Encodes a tile for a viewer in the queue. Returns the time that this took. */
+static int64_t take_turn(struct viewer *viewer) {
+  struct stream *stream = viewer->stream;
   TAILQ_REMOVE(&stream->encoding, viewer, encoding);
   viewer->is_encoding = false;
   struct moment *target = history_find(&stream->history, viewer->job.target);
@@ -193,19 +193,37 @@ static int64_t take_turn(struct stream *stream) {
   return spent;
 }
 
-int64_t plain_work(struct stream *stream, int64_t now) {
-  if (TAILQ_EMPTY(&stream->encoding)) return INT64_MAX;
-  if (stream->encoder_paid_until - BURST > now) return stream->encoder_paid_until - BURST;
+static int64_t encoder_opens_at(const struct stream *stream) {
+  return stream->encoder_paid_until - BURST;
+}
+
+static void charge_encoder(struct stream *stream, int64_t spent, int64_t now) {
   const struct world_status *status = &stream->history.newest->status;
   int64_t share = status->speed == SPEED_MAX && !status->paused ? SHARE_AT_MAX_SPEED : SHARE;
+  stream->counts.encode_time += spent;
+  stream->encoder_paid_until = MAX(stream->encoder_paid_until, now) + spent * share;
+}
+
+int64_t plain_work(struct stream *stream, int64_t now) {
+  if (TAILQ_EMPTY(&stream->encoding)) return INT64_MAX;
+  if (encoder_opens_at(stream) > now) return encoder_opens_at(stream);
   /* A busy thread comes by rarely, and so stays longer. */
   int64_t slice = MAX(SLICE, MIN(now - stream->encoder_ran_at, BURST) / SHARE_AT_MAX_SPEED);
   int64_t spent = 0;
-  while (spent < slice && !TAILQ_EMPTY(&stream->encoding)) spent += take_turn(stream);
-  stream->counts.encode_time += spent;
+  while (spent < slice && !TAILQ_EMPTY(&stream->encoding))
+    spent += take_turn(TAILQ_FIRST(&stream->encoding));
+  charge_encoder(stream, spent, now);
   stream->encoder_ran_at = now;
-  stream->encoder_paid_until = MAX(stream->encoder_paid_until, now) + spent * share;
-  return TAILQ_EMPTY(&stream->encoding) ? INT64_MAX : stream->encoder_paid_until - BURST;
+  return TAILQ_EMPTY(&stream->encoding) ? INT64_MAX : encoder_opens_at(stream);
+}
+
+bool plain_hurry(struct viewer *viewer, int64_t now) {
+  struct stream *stream = viewer->stream;
+  if (encoder_opens_at(stream) > now) return false;
+  int64_t spent = 0;
+  while (spent < SLICE && viewer->is_encoding) spent += take_turn(viewer);
+  charge_encoder(stream, spent, now);
+  return !viewer->is_encoding;
 }
 
 void plain_hold(struct viewer *viewer, uint64_t held, uint64_t prior) {

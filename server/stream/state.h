@@ -19,6 +19,8 @@
 
 #define INBOX_SNAPSHOTS 64
 #define SHARED_FRAMES 256
+/* Up to this size, a frame costs little more than its message does, on the link and here. */
+#define SMALL_FRAME 8000
 
 /* Which bases a viewer's copy of a tile can serve as. */
 enum holding { HOLDS_PREDICTED, HOLDS_TILE, HOLDS_PRIOR_TOO };
@@ -60,6 +62,7 @@ struct viewer {
   uint32_t audience;
   size_t plain_bytes; /* of the last frame, if that was plain */
   size_t full_bytes;  /* of the last plain frame at the level asked for */
+  bool light;         /* the last frame was plain and small, so none need be skipped */
 
   struct job job;
   struct flow flow;
@@ -177,6 +180,8 @@ void plain_start(struct viewer *viewer, struct view *view, struct moment *target
 void plain_cancel(struct viewer *viewer);
 /* Works on jobs for a bounded time. Returns when to call again, or INT64_MAX. */
 int64_t plain_work(struct stream *stream, int64_t now);
+/* Finishes the viewer's job out of turn, if the encoder has time to spare. */
+bool plain_hurry(struct viewer *viewer, int64_t now);
 /* Appends a finished job's VIEW and TILE records, and ends it. */
 void plain_append(struct viewer *viewer, struct buffer *out);
 /* Replaces the moments whose cells are kept for the viewer; 0 for none. */

@@ -7,8 +7,6 @@
 /* A zoomed-out moment older than this is not worth sending while the world moves. */
 #define STALE (200 * MILLISECOND)
 #define CROWDED_RETRY (2 * SECOND)
-/* Frames this small are slow only because of the link's delay, which no level cures. */
-#define SMALL_FRAME 8000
 
 struct viewer *stream_join(struct stream *stream, void *connection) {
   struct viewer *viewer = allocate(1, sizeof *viewer);
@@ -167,11 +165,29 @@ static bool has_room(struct viewer *viewer, int64_t now) {
   return false;
 }
 
+/* The moment after the viewer's own, if only the server's load has kept it waiting for that. */
+static struct moment *next_in_turn(struct viewer *viewer) {
+  struct stream *stream = viewer->stream;
+  if (!viewer->light || viewer->waited || viewer->next) return NULL;
+  struct moment *moment;
+  for (uint64_t number = viewer->moment + 1; (moment = history_find(&stream->history, number));
+       number++) {
+    if (moment->edition != viewer->edition) break;
+  }
+  return moment_shows(moment, &stream->views, viewer->view) &&
+                 history_is_fresh(&stream->history, moment)
+             ? moment
+             : NULL;
+}
+
 /* The moment that a plain frame of `view` should show, or NULL if it has to be waited for. */
 static struct moment *find_target(struct viewer *viewer, struct view *view, int64_t now) {
   struct stream *stream = viewer->stream;
   struct moment *newest = stream->history.newest;
-  if (!view->range.level) return moment_shows(newest, &stream->views, view) ? newest : NULL;
+  if (!view->range.level) {
+    struct moment *next = next_in_turn(viewer);
+    return next ? next : moment_shows(newest, &stream->views, view) ? newest : NULL;
+  }
 
   struct moment *coarse = history_find(&stream->history, stream->history.newest_coarse);
   if (coarse && coarse->edition >= viewer->edition + (view == viewer->view) &&
@@ -219,6 +235,7 @@ static void judge(struct viewer *viewer, bool predictable, int64_t now) {
     int64_t lag = newest->arrived - history_find(&stream->history, viewer->moment + 1)->arrived;
     worse = fallback_judge_lag(fallback, lag, now);
   } else if (bytes) {
+    /* Small frames are slow only because of the link's delay, which no level cures. */
     bool waited = bytes > SMALL_FRAME && viewer->waited;
     worse = fallback_judge_cost(fallback, waited ? flow_time_for(&viewer->flow, bytes) : 0, now);
   }

@@ -162,23 +162,6 @@ static void huge_restless_views_leave_room_for_others(void **state) {
   theatre_close(theatre);
 }
 
-static void a_crowd_gets_several_frames_in_each_message(void **state) {
-  (void)state;
-  struct theatre *theatre = open_sham(4096, STREAM_DEFAULT_BUDGET);
-  static struct viewer *crowd[10000];
-  for (size_t i = 0; i < COUNT_OF(crowd); i++) crowd[i] = stream_join(theatre->stream, NULL);
-  struct seat *seat = sit(theatre, 0, 0, true);
-  theatre_run(theatre, 2 * SECOND);
-  start_measuring(seat);
-  unsigned asks = seat->picture.records[RECORD_ASK];
-  theatre_run(theatre, 4 * SECOND);
-  assert_in_range(seat->frames, 230, 250);
-  assert_in_range(seat->messages, 20, 120);
-  assert_in_range(seat->picture.records[RECORD_ASK] - asks, 3, 6);
-  for (size_t i = 0; i < COUNT_OF(crowd); i++) stream_leave(crowd[i]);
-  theatre_close(theatre);
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_megabit_catches_up_after_one_key),
@@ -189,7 +172,6 @@ int main(void) {
       cmocka_unit_test(a_stalled_viewer_is_sent_little_and_then_the_present),
       cmocka_unit_test(zoomed_out_tiles_are_read_ten_times_a_second),
       cmocka_unit_test(huge_restless_views_leave_room_for_others),
-      cmocka_unit_test(a_crowd_gets_several_frames_in_each_message),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

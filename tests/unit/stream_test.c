@@ -208,6 +208,25 @@ static void blinkers_go_as_plain_frames_of_a_few_bytes(void **state) {
   theatre_close(theatre);
 }
 
+static void a_crowd_gets_several_frames_in_each_message(void **state) {
+  (void)state;
+  struct theatre *theatre = open_soup(600, 20, EDGES_TORUS);
+  static struct viewer *crowd[10000];
+  for (size_t i = 0; i < COUNT_OF(crowd); i++) crowd[i] = stream_join(theatre->stream, NULL);
+  for (int predict = 0; predict <= 1; predict++) {
+    struct seat *seat = watch_all(theatre, 0, predict);
+    theatre_run(theatre, SECOND);
+    seat->frames = seat->messages = seat->picture.records[RECORD_ASK] = 0;
+    theatre_run(theatre, 2 * SECOND);
+    assert_in_range(seat->frames, 115, 125);
+    assert_in_range(seat->messages, 10, 60);
+    assert_in_range(seat->picture.records[RECORD_ASK], 1, 8);
+    assert_int_equal(seat->picture.records[RECORD_PREDICT] > 0, predict);
+  }
+  for (size_t i = 0; i < COUNT_OF(crowd); i++) stream_leave(crowd[i]);
+  theatre_close(theatre);
+}
+
 static void a_pan_and_an_edit_send_only_their_tiles(void **state) {
   (void)state;
   struct theatre *theatre = open_soup(1500, 30, EDGES_DEAD);
@@ -294,6 +313,7 @@ int main(void) {
       cmocka_unit_test(tiles_are_encoded_once_for_all),
       cmocka_unit_test(a_paused_world_and_a_hidden_tab_cost_nothing),
       cmocka_unit_test(blinkers_go_as_plain_frames_of_a_few_bytes),
+      cmocka_unit_test(a_crowd_gets_several_frames_in_each_message),
       cmocka_unit_test(a_pan_and_an_edit_send_only_their_tiles),
       cmocka_unit_test(a_faulty_viewer_is_put_right),
       cmocka_unit_test(a_still_picture_hears_of_new_viewers),
