@@ -15,7 +15,6 @@
 #include "server/relay/relay.h"
 
 #define DEFAULT_LISTEN "127.0.0.1:8080"
-#define DEFAULT_VIEWER_BUDGET 4000000
 
 static void wake(void *context) { tasks_wake(((struct net *)context)->tasks); }
 
@@ -71,7 +70,7 @@ struct net *net_create(const struct net_options *options, struct error *error) {
   net->crowd = crowd_create(net);
   net->stream =
       stream_create(&(struct stream_hooks){net, wake, frames_ready, watch, NULL},
-                    options->viewer_budget ? options->viewer_budget : DEFAULT_VIEWER_BUDGET);
+                    options->viewer_budget ? options->viewer_budget : STREAM_DEFAULT_BUDGET);
   if (check_options(net, error) &&
       listener_open(options->listen ? options->listen : DEFAULT_LISTEN, &net->listener, error) &&
       loop_open(net, error)) {
