@@ -1,6 +1,6 @@
 // For kernels that cover a rectangle of quads, each invocation taking a few rows of one quad.
 
-layout(std430, binding = 0) buffer World { uvec4 world_quads[]; };
+layout(std430, binding = 0) buffer World { uvec4 world_quads[]; };  // source_quads, for writers
 
 uniform int area_quad, area_quads;  // the first quad of each row, and how many
 uniform int area_top, area_end;     // the rows, which lie in this band
@@ -20,6 +20,6 @@ Share take_share() {
 
 uvec4 occupied_cells(Share share, int y) {
   uvec4 cells = uvec4(0u);
-  for (int p = 0; p < PLANES; p++) cells |= world_quads[quad_index(share.column, y, p)];
+  for (int p = 0; p < PLANES; p++) cells |= READ_QUAD(source_quads, quad_index(share.column, y, p));
   return cells;
 }

@@ -4,6 +4,5 @@ struct Column {
   int word, top, rows;
 };
 
-layout(std430, binding = 0) readonly buffer SourceQuads { uvec4 source_quads[]; };
 layout(std430, binding = 2) readonly buffer Columns { Column columns[]; };
 uniform int first_column;

@@ -1,9 +1,24 @@
 // Where a world's cells lie in a band's buffer; server/gpu/field.h describes the layout.
-// The server defines PLANES and GROUP_SIZE, and puts this file in front of every compute shader.
+// The server defines PLANES, GROUP_SIZE and SOFTWARE, and puts this in front of every compute shader.
 // A "quad" is four words side by side: 128 cells.
+
+#if SOFTWARE
+// llvmpipe reads a storage buffer in a loop over its lanes, and a texture twice as fast. So it is
+// also given textures over the world's buffers, numbered as their bindings are.
+#extension GL_EXT_texture_buffer : require
+#define READABLE(at, Block, type, name) layout(binding = at) uniform highp usamplerBuffer name
+#define READ_QUAD(name, index) texelFetch(name, index)
+#define READ_WORD(name, index) texelFetch(name, index).x
+#else
+#define READABLE(at, Block, type, name) layout(std430, binding = at) readonly buffer Block { type name[]; }
+#define READ_QUAD(name, index) name[index]
+#define READ_WORD(name, index) name[index]
+#endif
 
 precision highp int;
 layout(local_size_x = GROUP_SIZE) in;
+
+READABLE(0, SourceQuads, uvec4, source_quads);  // the current generation
 
 uniform int world_width, world_height;
 uniform int band_top;  // the first row that this buffer owns

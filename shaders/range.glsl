@@ -7,7 +7,7 @@
 
 #pragma optionNV(unroll all)
 
-layout(std430, binding = 3) readonly buffer SourceWords { uint source_words[]; };
+READABLE(3, SourceWords, uint, source_words);
 layout(std430, binding = 1) writeonly buffer Target { uvec4 target_quads[]; };
 
 #define BITS RULE_COUNT_BITS
@@ -60,14 +60,14 @@ uint load_word(int word, int row) {
   int strip = ((wrapped >> 4) * strip_reciprocal) >> 16;
   int address = strip * (strip_stride - strip_words) + wrapped + row;
   Cells cells;
-  for (int p = 0; p < PLANES; p++) cells.plane[p] = source_words[address + p * strip_words];
+  for (int p = 0; p < PLANES; p++) cells.plane[p] = READ_WORD(source_words, address + p * strip_words);
   return DEAD_EDGES == 1 && wrapped != word ? 0u : rule_live(cells);
 }
 
 void load_column(int y, out Cells cells[WORDS]) {
   for (int p = 0; p < PLANES; p++) {
     uvec4 quads[WORDS / 4];
-    for (int q = 0; q < WORDS / 4; q++) quads[q] = source_quads[quad_at(y, p) + q];
+    for (int q = 0; q < WORDS / 4; q++) quads[q] = READ_QUAD(source_quads, quad_at(y, p) + q);
     for (int w = 0; w < WORDS; w++) cells[w].plane[p] = quads[w / 4][w % 4];
   }
 }

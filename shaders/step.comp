@@ -20,7 +20,7 @@
 #define RING (WORDS + HALO)
 #define INTERLEAVED (DEPTH > 1)
 
-layout(std430, binding = 3) readonly buffer SourceWords { uint source_words[]; };
+READABLE(3, SourceWords, uint, source_words);
 layout(std430, binding = 1) writeonly buffer Target { uvec4 target_quads[]; };
 uniform int odd_generation;  // 0 or -1
 
@@ -83,7 +83,7 @@ uint all_ones;  // which the compiler cannot know
 // Here the lanes ask for all of those at once.
 void prefetch(int y) {
   int lane = int(gl_LocalInvocationIndex);
-  all_ones = uint(-sign(world_width)) | source_words[beside_strip + row_offset(y + (lane >> 1) % ROWS)];
+  all_ones = uint(-sign(world_width)) | READ_WORD(source_words, beside_strip + row_offset(y + (lane >> 1) % ROWS));
 }
 
 // Stops llvmpipe from moving logic into a store, where it would run once for each lane.
@@ -95,13 +95,15 @@ uint settled(uint cells) { return cells; }
 
 void load_ring(int offset) {
   uvec4 quads[WORDS / 4];
-  for (int q = 0; q < WORDS / 4; q++) quads[q] = source_quads[((quad_column + offset) >> 2) + q];
-  uint left = source_words[left_column + offset], right = source_words[right_column + offset];
+  for (int q = 0; q < WORDS / 4; q++)
+    quads[q] = READ_QUAD(source_quads, ((quad_column + offset) >> 2) + q);
+  uint left = READ_WORD(source_words, left_column + offset);
+  uint right = READ_WORD(source_words, right_column + offset);
   for (int w = 0; w < RING; w++) ring[w] = w < WORDS ? quads[w % WORDS / 4][w % 4] : right;
 #if RAGGED
   // The row's first cells follow its last, wherever in the column or its right halo that is.
   int spare = world_width & 31;
-  uint extra = source_words[wrap_column + offset];
+  uint extra = READ_WORD(source_words, wrap_column + offset);
   uint start = first_word == 0 ? ring[0] : extra;
   left = first_word == 0 && spare != 0 ? funnel(extra, left, spare) : left;
   // Turned so that it lines up in both the words that it spans; beyond those it does no harm.

@@ -2,7 +2,7 @@
 // TEST is 0 for cells that are not dead, 1 for those not dead in either generation, and 2 for
 // those that differ between the generations.
 
-layout(std430, binding = 1) readonly buffer Other { uvec4 other_quads[]; };
+READABLE(1, Other, uvec4, other_quads);
 layout(std430, binding = 3) writeonly buffer Findings { uvec4 findings[]; };
 
 uvec4 passing(int column, int y) {
@@ -10,11 +10,11 @@ uvec4 passing(int column, int y) {
   for (int p = 0; p < PLANES; p++) {
     int at = quad_index(column, y, p);
 #if TEST == 0
-    cells |= source_quads[at];
+    cells |= READ_QUAD(source_quads, at);
 #elif TEST == 1
-    cells |= source_quads[at] | other_quads[at];
+    cells |= READ_QUAD(source_quads, at) | READ_QUAD(other_quads, at);
 #else
-    cells |= source_quads[at] ^ other_quads[at];
+    cells |= READ_QUAD(source_quads, at) ^ READ_QUAD(other_quads, at);
 #endif
   }
   return cells;

@@ -13,7 +13,7 @@ void main() {
     int at = column + (y - staging_top) * row_stride;
 #if MODE == 0
     for (int p = 0; p < PLANES; p++)
-      staged[at + p * plane_stride] = world_quads[quad_index(share.column, y, p)];
+      staged[at + p * plane_stride] = READ_QUAD(source_quads, quad_index(share.column, y, p));
 #else
     uvec4 cells[PLANES], occupied = uvec4(0u);
     for (int p = 0; p < PLANES; p++) {

@@ -69,7 +69,7 @@ bool field_create(struct field *field, struct gpu *gpu, struct grid grid, unsign
     glGenBuffers(2, band->generations);
     for (int g = 0; g < 2; g++) {
       glBindBuffer(GL_COPY_WRITE_BUFFER, band->generations[g]);
-      glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)band_bytes(field, band), NULL,
+      glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)band_bytes(field, band) + ODD_BYTES, NULL,
                    GL_DYNAMIC_COPY);
     }
     if (glGetError() != GL_NO_ERROR) {
@@ -130,14 +130,16 @@ void field_refresh_aprons(const struct field *field, int64_t rows) {
   }
 }
 
-void field_bind(const struct field *field, const struct band *band, struct program program) {
+void field_run(const struct field *field, const struct band *band, struct program program,
+               size_t invocations) {
   program_set(program, "world_width", field->grid.width);
   program_set(program, "world_height", field->grid.height);
   program_set(program, "band_top", band->top);
   program_set(program, "strip_words", field->strip_words);
   program_set(program, "strip_stride", (int64_t)(strip_bytes(field, band) / sizeof(uint32_t)));
   program_set(program, "apron", field->apron);
-  gpu_bind(0, band->generations[field->current]);
+  program_run(program, invocations, band->generations[field->current],
+              band->generations[!field->current]);
 }
 
 void field_cover(const struct field *field, struct program program, struct rect area,
@@ -149,10 +151,9 @@ void field_cover(const struct field *field, struct program program, struct rect 
   for (int64_t y = area.y; y < area.y + area.height;) {
     const struct band *band = &field->bands[y / field->band_rows];
     int64_t end = MIN(area.y + area.height, band->end);
-    field_bind(field, band, program);
     program_set(program, "area_top", y);
     program_set(program, "area_end", end);
-    program_run(program, (size_t)(quads * divide_up(end - y, rows)));
+    field_run(field, band, program, (size_t)(quads * divide_up(end - y, rows)));
     y = end;
   }
 }
@@ -164,11 +165,10 @@ void field_walk(const struct field *field, struct program program, const struct 
     const struct band *band = &field->bands[columns[first].top / field->band_rows];
     size_t past = first;
     while (past < end && columns[past].top < band->end) past++;
-    field_bind(field, band, program);
     gpu_bind(1, band->generations[!field->current]);
     gpu_bind(3, results ? results : band->generations[field->current]);
     program_set(program, "first_column", (int64_t)first);
-    program_run(program, past - first);
+    field_run(field, band, program, past - first);
     first = past;
   }
 }

@@ -49,8 +49,9 @@ void field_zero(const struct field *field, struct gpu *gpu);
 /* Brings `rows` rows of the current generation's aprons up to date. */
 void field_refresh_aprons(const struct field *field, int64_t rows);
 
-/* Gives the current program a band: its layout, and the current generation at binding 0. */
-void field_bind(const struct field *field, const struct band *band, struct program program);
+/* Runs the current program on a band, having told it the layout. */
+void field_run(const struct field *field, const struct band *band, struct program program,
+               size_t invocations);
 
 /* Runs a program built on area.glsl over the quads that hold `area`, `rows` to an invocation. */
 void field_cover(const struct field *field, struct program program, struct rect area, int64_t rows);

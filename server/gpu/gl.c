@@ -12,7 +12,7 @@
 #include "common/memory.h"
 #include "server/gpu/software.h"
 
-/* After GLES3/gl31.h, which it needs. */
+/* After GLES3/gl32.h, which it needs. */
 #include <GLES2/gl2ext.h>
 
 #define GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX 0x9049
@@ -33,7 +33,10 @@ bool gpu_open(struct gpu *gpu, const char *choice, struct error *error) {
   GLint64 limit = 0;
   glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &limit);
   /* Shaders compute byte offsets in signed 32 bits. */
-  gpu->max_block_bytes = (size_t)MIN(limit, INT64_C(1) << 30);
+  limit = MIN(limit, INT64_C(1) << 30);
+  GLint64 texels = limit;
+  if (software) glGetInteger64v(GL_MAX_TEXTURE_BUFFER_SIZE, &texels);
+  gpu->max_block_bytes = (size_t)MIN(limit, texels * (GLint64)sizeof(uint32_t)) - ODD_BYTES;
   void *zeros = allocate(ZEROS_BYTES, 1);
   scratch_upload(&gpu->zeros, zeros, ZEROS_BYTES);
   free(zeros);
@@ -79,13 +82,37 @@ static const char *shader_file(const char *name) {
   return asset_find(path)->data;
 }
 
+/* The textures last for one dispatch, so that they keep no deleted world's memory alive. */
+static void dispatch(struct program program, int64_t groups, GLuint current, GLuint other) {
+  const struct {
+    GLenum unit, format;
+    GLuint buffer;
+  } views[] = {{GL_TEXTURE0, GL_RGBA32UI, current},
+               {GL_TEXTURE1, GL_RGBA32UI, other},
+               {GL_TEXTURE3, GL_R32UI, current}};
+  GLuint textures[COUNT_OF(views)];
+  GLsizei count = program.group_size == SOFTWARE_GROUP_SIZE ? COUNT_OF(views) : 0;
+  glGenTextures(count, textures);
+  for (GLsizei i = 0; i < count; i++) {
+    glActiveTexture(views[i].unit);
+    glBindTexture(GL_TEXTURE_BUFFER, textures[i]);
+    glTexBuffer(GL_TEXTURE_BUFFER, views[i].format, views[i].buffer);
+  }
+  gpu_bind(0, current);
+  int64_t down = divide_up(groups, MAX_GROUPS_ACROSS);
+  glDispatchCompute((GLuint)divide_up(groups, down), (GLuint)down, 1);
+  glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT |
+                  GL_TEXTURE_FETCH_BARRIER_BIT);
+  glDeleteTextures(count, textures);
+}
+
 /* Drivers finish compiling on first use. With `invocations` still 0, a kernel touches no memory. */
 static struct program warmed_up(struct program program) {
   struct scratch blank = {0};
-  scratch_reserve(&blank, 64);
+  scratch_reserve(&blank, 64 + ODD_BYTES);
   for (unsigned binding = 0; binding < 4; binding++) gpu_bind(binding, blank.id);
   glUseProgram(program.id);
-  glDispatchCompute(1, 1, 1);
+  dispatch(program, 1, blank.id, blank.id);
   gpu_wait();
   scratch_free(&blank);
   return program;
@@ -94,9 +121,11 @@ static struct program warmed_up(struct program program) {
 struct program program_compile(unsigned planes, unsigned group_size, const char *prelude,
                                const char *common, const char *kernel, struct error *error) {
   struct buffer source = {0};
-  buffer_printf(
-      &source, "#version 310 es\n#define PLANES %u\n#define GROUP_SIZE %u\n%s\n%s\n%s\n%s", planes,
-      group_size, shader_file("field.glsl"), prelude, shader_file(common), shader_file(kernel));
+  buffer_printf(&source,
+                "#version 310 es\n#define PLANES %u\n#define GROUP_SIZE %u\n#define SOFTWARE "
+                "%d\n%s\n%s\n%s\n%s",
+                planes, group_size, group_size == SOFTWARE_GROUP_SIZE, shader_file("field.glsl"),
+                prelude, shader_file(common), shader_file(kernel));
   const char *text = (const char *)source.data;
   GLuint id = glCreateShaderProgramv(GL_COMPUTE_SHADER, 1, &text);
   buffer_free(&source);
@@ -140,13 +169,10 @@ void program_set(struct program program, const char *name, int64_t value) {
   glUniform1i(glGetUniformLocation(program.id, name), (GLint)value);
 }
 
-void program_run(struct program program, size_t invocations) {
+void program_run(struct program program, size_t invocations, GLuint current, GLuint other) {
   if (!invocations) return;
   program_set(program, "invocations", (int64_t)invocations);
-  int64_t groups = divide_up((int64_t)invocations, program.group_size);
-  int64_t down = divide_up(groups, MAX_GROUPS_ACROSS);
-  glDispatchCompute((GLuint)divide_up(groups, down), (GLuint)down, 1);
-  glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT);
+  dispatch(program, divide_up((int64_t)invocations, program.group_size), current, other);
 }
 
 void gpu_bind(unsigned binding, GLuint buffer) {

@@ -3,7 +3,7 @@
 #ifndef GLIDERCAST_GL_H
 #define GLIDERCAST_GL_H
 
-#include <GLES3/gl31.h>
+#include <GLES3/gl32.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,6 +12,10 @@
 
 /* llvmpipe runs a group on one core, at most 16 invocations at a time. GPUs get larger groups. */
 #define SOFTWARE_GROUP_SIZE 16
+
+/* llvmpipe compiles a kernel again for a texture whose size is a power of two. With this added,
+ * none is. */
+#define ODD_BYTES 16
 
 struct program {
   GLuint id; /* 0 if it did not compile */
@@ -52,8 +56,9 @@ struct program gpu_program(struct gpu *gpu, unsigned planes, const char *common,
 
 /* Sets an int uniform of the current program, if it has one by that name. */
 void program_set(struct program program, const char *name, int64_t value);
-/* Runs the current program. Whatever follows sees what it wrote. */
-void program_run(struct program program, size_t invocations);
+/* Runs the current program on a band's two generations, of which `current` goes to binding 0.
+ * Whatever follows sees what it wrote. */
+void program_run(struct program program, size_t invocations, GLuint current, GLuint other);
 
 void gpu_bind(unsigned binding, GLuint buffer);
 void gpu_copy(GLuint from, size_t from_offset, GLuint to, size_t to_offset, size_t bytes);

@@ -102,9 +102,8 @@ struct program shape_compile(struct shape shape, const struct rule *rule, struct
   struct buffer prelude = {0};
   buffer_printf(&prelude,
                 "#define WORDS %u\n#define DEPTH %u\n#define ROWS %u\n"
-                "#define SOFTWARE %d\n#define DEAD_EDGES %d\n#define RAGGED %d\n",
-                shape.words, shape.depth, shape.rows, software, grid.edges == EDGES_DEAD,
-                is_ragged(grid));
+                "#define DEAD_EDGES %d\n#define RAGGED %d\n",
+                shape.words, shape.depth, shape.rows, grid.edges == EDGES_DEAD, is_ragged(grid));
   append_rule(rule, software, &prelude);
   const char *common = "columns.glsl", *kernel = "step.comp";
   if (rule->larger_than_life) {

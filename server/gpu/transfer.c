@@ -167,7 +167,8 @@ static void stage_tiles(struct transfer *transfer, const struct field *field, st
     scratch_reserve(&transfer->counts, samples * sizeof(uint32_t));
     gpu_zero(transfer->gpu, transfer->counts.id, samples * sizeof(uint32_t));
     field_cover(field, shader_of_shades(transfer, field, 5, level, area, offset), area, ROWS_EACH);
-    program_run(shader_of_shades(transfer, field, 6, level, area, offset), samples / 8);
+    field_run(field, field->bands, shader_of_shades(transfer, field, 6, level, area, offset),
+              samples / 8);
   }
 }
 
