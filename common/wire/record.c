@@ -55,11 +55,9 @@ void record_write_view(struct buffer *out, struct tile_range range) {
   for (size_t i = 0; i < COUNT_OF(fields); i++) next = put_number(next, fields[i], 2);
 }
 
-void record_write_tile(struct buffer *out, size_t slot, struct tile_method method,
-                       const uint8_t *data, size_t size) {
+void record_begin_tile(struct buffer *out, size_t slot, struct tile_method method, size_t size) {
   put_number(put_number(add_fields(out, RECORD_TILE, size), slot, 2),
              method.base + GROUPED * method.grouped, 1);
-  buffer_append(out, data, size);
 }
 
 void record_write_ask(struct buffer *out, uint32_t number) {

@@ -54,8 +54,8 @@ static inline void append_number(struct buffer *out, uint64_t value, size_t byte
 
 void record_write_frame(struct buffer *out, const struct frame_header *header);
 void record_write_view(struct buffer *out, struct tile_range range);
-void record_write_tile(struct buffer *out, size_t slot, struct tile_method method,
-                       const uint8_t *data, size_t size);
+/* All but the `size` bytes of data, which must follow. */
+void record_begin_tile(struct buffer *out, size_t slot, struct tile_method method, size_t size);
 void record_write_ask(struct buffer *out, uint32_t number);
 void record_write_predict(struct buffer *out, unsigned generations);
 

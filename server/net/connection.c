@@ -139,13 +139,9 @@ struct buffer *connection_scratch(struct connection *connection) {
   return scratch;
 }
 
-bool connection_write(struct connection *connection, uint8_t *data, size_t size,
-                      enum lws_write_protocol kind) {
-  connection->net->sent_bytes += size;
-  return lws_write(connection->socket, data, size, kind) >= 0;
-}
-
 bool connection_write_scratch(struct connection *connection, enum lws_write_protocol kind) {
   struct buffer *scratch = &connection->net->scratch;
-  return connection_write(connection, scratch->data + LWS_PRE, scratch->size - LWS_PRE, kind);
+  size_t size = scratch->size - LWS_PRE;
+  connection->net->sent_bytes += size;
+  return lws_write(connection->socket, scratch->data + LWS_PRE, size, kind) >= 0;
 }

@@ -29,9 +29,7 @@ struct connection *connection_answered(struct request *request);
 
 /* An empty buffer, but for the room that libwebsockets needs in front. */
 struct buffer *connection_scratch(struct connection *connection);
-/* Once for each writable callback. `data` has LWS_PRE bytes of room in front. False on failure. */
-bool connection_write(struct connection *connection, uint8_t *data, size_t size,
-                      enum lws_write_protocol kind);
+/* In a writable callback, and again there only while the socket is not choked. False on failure. */
 bool connection_write_scratch(struct connection *connection, enum lws_write_protocol kind);
 
 #endif

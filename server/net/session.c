@@ -8,7 +8,8 @@
 #include "server/net/crowd.h"
 #include "server/net/visitor.h"
 
-_Static_assert(LWS_PRE <= STREAM_HEADROOM, "frames are sent from where the stream wrote them");
+/* A writable socket takes this much at once, so libwebsockets has nothing to keep a copy of. */
+#define FRAGMENT_BYTES 32000
 
 void session_open(struct connection *connection) {
   struct session *session = connection->session = allocate(1, sizeof *session);
@@ -26,6 +27,7 @@ void session_free(struct connection *connection) {
   crowd_leave(connection->net->crowd, session);
   buffer_free(&session->incoming);
   buffer_free(&session->outbox);
+  rope_free(&session->frames);
   free(session);
   connection->session = NULL;
 }
@@ -125,6 +127,18 @@ static bool write_from_outbox(struct session *session) {
   return written;
 }
 
+static bool write_frames(struct session *session) {
+  struct connection *connection = session->connection;
+  struct rope *frames = &session->frames;
+  do {
+    bool first = !frames->read;
+    rope_read(frames, FRAGMENT_BYTES, connection_scratch(connection));
+    int kind = lws_write_ws_flags(LWS_WRITE_BINARY, first, !rope_size(frames));
+    if (!connection_write_scratch(connection, (enum lws_write_protocol)kind)) return false;
+  } while (rope_size(frames) && !lws_send_pipe_choked(connection->socket));
+  return true;
+}
+
 static bool write_due(struct session *session) {
   enum due due = (enum due)__builtin_ctz(session->due);
   session->due &= session->due - 1;
@@ -134,9 +148,8 @@ static bool write_due(struct session *session) {
   }
   if (!session->viewer) return true;
   if (due == DUE_FRAMES) {
-    uint8_t *message;
-    size_t size = stream_next_message(session->viewer, &message);
-    return !size || connection_write(session->connection, message, size, LWS_WRITE_BINARY);
+    session->frames = stream_next_message(session->viewer);
+    return !rope_size(&session->frames) || write_frames(session);
   }
   struct crowd *crowd = session->connection->net->crowd;
   const struct buffer *text = due == DUE_LEAD ? &crowd->lead.text : &crowd->cursors.text;
@@ -146,7 +159,10 @@ static bool write_due(struct session *session) {
 bool session_write(struct session *session) {
   struct lws *socket = session->connection->socket;
   bool written = true;
-  if (session->outbox.size) {
+  if (rope_size(&session->frames)) {
+    /* Only a ping may come between the fragments of a message. */
+    written = session->due & 1U << DUE_PING ? write_due(session) : write_frames(session);
+  } else if (session->outbox.size) {
     written = write_from_outbox(session);
   } else if (session->close_code) {
     lws_close_reason(socket, (enum lws_close_status)session->close_code,
@@ -155,6 +171,8 @@ bool session_write(struct session *session) {
   } else if (session->due) {
     written = write_due(session);
   }
-  if (session->outbox.size || session->close_code || session->due) lws_callback_on_writable(socket);
+  if (rope_size(&session->frames) || session->outbox.size || session->close_code || session->due) {
+    lws_callback_on_writable(socket);
+  }
   return written;
 }

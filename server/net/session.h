@@ -19,6 +19,7 @@ struct session {
   struct buffer incoming;
   struct buffer outbox; /* texts, each ending in a NUL */
   size_t outbox_sent;
+  struct rope frames; /* the rest of a binary message */
   int64_t message_account;
 
   enum role role;

@@ -20,23 +20,25 @@ void demand_forget_overview(struct stream *stream) {
   view_release(&stream->views, demand->overview_view);
   demand->overview_view = NULL;
   demand->overview_edition = 0;
-  buffer_free(&demand->overview);
+  blob_release(demand->overview);
+  demand->overview = NULL;
 }
 
 static void take_overview(struct stream *stream, struct moment *moment) {
   struct demand *demand = &stream->demand;
   const struct view *view = demand->overview_view;
-  const struct encoding *key = plain_key(stream, moment, view->tiles[0]);
+  const struct blob *key = plain_key(stream, moment, view->tiles[0]);
   struct buffer record = {0};
   size_t begun = record_begin(&record, RECORD_OVERVIEW);
   append_number(&record, view->range.level, 1);
   buffer_append(&record, key->data, key->size);
   record_end(&record, begun);
-  if (record.size != demand->overview.size ||
-      memcmp(record.data, demand->overview.data, record.size) != 0)
+  const struct blob *last = demand->overview;
+  if (!last || record.size != last->size || memcmp(record.data, last->data, record.size) != 0)
     demand->overview_version++;
-  buffer_free(&demand->overview);
-  demand->overview = record;
+  blob_release(demand->overview);
+  demand->overview = blob_create(&record);
+  buffer_free(&record);
   demand->overview_edition = moment->edition;
   demand->overview_revision = moment->status.revision;
   demand->overview_at = moment->arrived;

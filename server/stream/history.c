@@ -67,6 +67,7 @@ static void drop_cells(struct history *history, struct moment *moment) {
   for (size_t i = 0; i < moment->tile_count; i++) {
     for (struct encoding *encoding = moment->tiles[i].encodings, *next; encoding; encoding = next) {
       next = encoding->next;
+      blob_release(encoding->data);
       free(encoding);
     }
   }

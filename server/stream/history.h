@@ -5,6 +5,7 @@
 #define GLIDERCAST_STREAM_HISTORY_H
 
 #include "common/clock.h"
+#include "server/stream/rope.h"
 #include "server/stream/views.h"
 #include "server/world/snapshot.h"
 
@@ -16,11 +17,8 @@ struct encoding {
   struct encoding *next;
   uint64_t held, prior; /* the moments; 0 for none */
   bool may_xor;
-  bool unchanged;
   struct tile_method method;
-  const uint8_t *data; /* `own`, or that of another encoding of the same tile */
-  size_t size;
-  uint8_t own[];
+  struct blob *data; /* NULL if the tile is unchanged */
 };
 
 struct tile_cells {

@@ -4,6 +4,7 @@
 #include "server/stream/state.h"
 
 #define MAX_FRAMES 32
+#define USUAL_MESSAGE 4096 /* bytes */
 #define CHECK_PERIOD (4 * SECOND)
 /* How often a still picture is told that the number of viewers has changed. */
 #define AUDIENCE_PERIOD SECOND
@@ -60,7 +61,7 @@ static void note_arrival(struct viewer *viewer, const struct moment *moment) {
 
 static void append_predicted(struct viewer *viewer, struct buffer *out) {
   struct stream *stream = viewer->stream;
-  size_t full = out->size + flow_room(&viewer->flow);
+  size_t full = flow_room(&viewer->flow);
   const struct moment *moment;
   for (size_t frames = 0; frames < MAX_FRAMES && out->size < full &&
                           (moment = history_find(&stream->history, viewer->moment + 1));) {
@@ -83,18 +84,18 @@ static void append_predicted(struct viewer *viewer, struct buffer *out) {
   if (viewer->predicted && viewer->bases[0]) plain_hold(viewer, 0, 0);
 }
 
-static void append_plain_frame(struct viewer *viewer, struct buffer *out) {
+static void append_plain_frame(struct viewer *viewer, struct rope *out) {
   struct stream *stream = viewer->stream;
   const struct moment *target = history_find(&stream->history, viewer->job.target);
   if (viewer->view && !viewer->view->range.level && target->edition > viewer->edition)
     stream->counts.dropped_frames += target->edition - viewer->edition - 1;
   stream->counts.plain_frames++;
-  size_t start = out->size;
-  append_header(viewer, target, out);
+  size_t start = rope_size(out);
+  append_header(viewer, target, &out->own);
   plain_append(viewer, out);
   note_arrival(viewer, target);
   viewer->moment = target->number;
-  viewer->plain_bytes = out->size - start;
+  viewer->plain_bytes = rope_size(out) - start;
   viewer->light = viewer->plain_bytes <= SMALL_FRAME;
 }
 
@@ -104,10 +105,11 @@ static bool has_another_plain_frame(struct viewer *viewer, int64_t now) {
          (viewer->is_encoding && plain_hurry(viewer, now));
 }
 
-static void append_plain(struct viewer *viewer, struct buffer *out, int64_t now) {
-  size_t full = out->size + flow_room(&viewer->flow), frames = 0;
+static void append_plain(struct viewer *viewer, struct rope *out, int64_t now) {
+  size_t frames = 0;
   do append_plain_frame(viewer, out);
-  while (++frames < MAX_FRAMES && out->size < full && has_another_plain_frame(viewer, now));
+  while (++frames < MAX_FRAMES && rope_size(out) < flow_room(&viewer->flow) &&
+         has_another_plain_frame(viewer, now));
 }
 
 /* Rounds are the same for everyone, so that a tile's checksum is computed once in each. */
@@ -134,7 +136,7 @@ static void append_check(struct viewer *viewer, struct buffer *out) {
 
 static bool lacks_overview(const struct viewer *viewer) {
   const struct demand *demand = &viewer->stream->demand;
-  return viewer->wants_overview && demand->overview.size &&
+  return viewer->wants_overview && demand->overview &&
          viewer->overview_version != demand->overview_version;
 }
 
@@ -147,36 +149,31 @@ bool message_has_note(struct viewer *viewer, int64_t now) {
   return false;
 }
 
-size_t message_compose(struct viewer *viewer, int64_t now) {
+void message_compose(struct viewer *viewer, int64_t now, struct rope *out) {
   struct stream *stream = viewer->stream;
-  struct buffer *out = &stream->message;
-  out->size = 0;
-  buffer_reserve(out, STREAM_HEADROOM);
-  out->size = STREAM_HEADROOM;
-
   enum plan plan = viewer_plan(viewer, now);
-  if (plan == PLAN_PREDICTED) append_predicted(viewer, out);
+  if (plan == PLAN_NOTHING) return;
+  buffer_reserve(&out->own, USUAL_MESSAGE);
+  if (plan == PLAN_PREDICTED) append_predicted(viewer, &out->own);
   if (plan == PLAN_PLAIN) append_plain(viewer, out, now);
   if (plan == PLAN_NOTE) {
-    append_header(viewer, stream->history.newest, out);
+    append_header(viewer, stream->history.newest, &out->own);
     note_arrival(viewer, stream->history.newest);
   }
-  if (plan == PLAN_NOTHING) return 0;
 
   bool current = viewer->edition == stream->history.newest->edition;
   if (plan == PLAN_PREDICTED && current && viewer->next) viewer_caught_up(viewer, now);
   if (!current || viewer->next || viewer->unresolved) viewer_attend(viewer);
-  if (out->size == STREAM_HEADROOM) return 0;
+  if (!rope_size(out)) return;
 
-  append_check(viewer, out);
+  append_check(viewer, &out->own);
   if (lacks_overview(viewer)) {
-    buffer_append(out, stream->demand.overview.data, stream->demand.overview.size);
+    rope_borrow(out, stream->demand.overview);
     viewer->overview_version = stream->demand.overview_version;
   }
-  uint32_t ask = flow_send(&viewer->flow, out->size - STREAM_HEADROOM, now);
-  if (ask) record_write_ask(out, ask);
+  uint32_t ask = flow_send(&viewer->flow, rope_size(out), now);
+  if (ask) record_write_ask(&out->own, ask);
   viewer->audience = stream->audience;
   viewer->sent_at = now;
   viewer->waited = false;
-  return out->size - STREAM_HEADROOM;
 }

@@ -19,13 +19,15 @@ struct bases {
   bool may_xor;
 };
 
+/* Takes the reference to `data`. */
 static struct encoding *add_encoding(struct stream *stream, struct moment *moment, size_t index,
-                                     struct bases bases, size_t own_bytes) {
+                                     struct bases bases, struct tile_method method,
+                                     struct blob *data) {
   struct tile_cells *tile = &moment->tiles[index];
-  size_t bytes = sizeof(struct encoding) + own_bytes;
-  struct encoding *encoding = reallocate(NULL, 1, bytes);
-  *encoding = (struct encoding){
-      .next = tile->encodings, .held = bases.held, .prior = bases.prior, .may_xor = bases.may_xor};
+  struct encoding *encoding = reallocate(NULL, 1, sizeof *encoding);
+  *encoding =
+      (struct encoding){tile->encodings, bases.held, bases.prior, bases.may_xor, method, data};
+  size_t bytes = sizeof *encoding + (data && data->references == 1 ? data->size : 0);
   moment->cell_bytes += bytes;
   stream->history.cell_bytes += bytes;
   return tile->encodings = encoding;
@@ -57,20 +59,20 @@ static struct encoding *deflate_tile(struct stream *stream, struct moment *momen
   tile_encode_by(stream->codec, method, past, moment->tiles[index].cells, bytes_of(stream, index),
                  deflated);
   stream->counts.tiles_encoded++;
-  struct encoding *encoding = add_encoding(stream, moment, index, bases, deflated->size);
-  if (deflated->size) memcpy(encoding->own, deflated->data, deflated->size);
-  encoding->method = method;
-  encoding->data = encoding->own;
-  encoding->size = deflated->size;
-  return encoding;
+  return add_encoding(stream, moment, index, bases, method, blob_create(deflated));
 }
 
-const struct encoding *plain_key(struct stream *stream, struct moment *moment, size_t index) {
+static const struct encoding *encode_key(struct stream *stream, struct moment *moment,
+                                         size_t index) {
   const struct bases none = {0};
   const struct encoding *key = find_encoding(&moment->tiles[index], none);
   return key ? key
              : deflate_tile(stream, moment, index, none, (struct tile_method){0},
                             (struct tile_past){0});
+}
+
+const struct blob *plain_key(struct stream *stream, struct moment *moment, size_t index) {
+  return encode_key(stream, moment, index)->data;
 }
 
 /* An encoding whose bytes are those that `method` would give. */
@@ -89,15 +91,12 @@ static const struct encoding *find_equal(const struct tile_cells *tile, struct b
 
 static const struct encoding *encode(struct stream *stream, struct moment *moment, size_t index,
                                      struct bases bases) {
-  if (!bases.held) return plain_key(stream, moment, index);
+  if (!bases.held) return encode_key(stream, moment, index);
   struct tile_cells *tile = &moment->tiles[index];
   size_t size = bytes_of(stream, index);
   const uint8_t *held = cells_at(stream, bases.held, index);
-  if (held && memcmp(held, tile->cells, size) == 0) {
-    struct encoding *encoding = add_encoding(stream, moment, index, bases, 0);
-    encoding->unchanged = true;
-    return encoding;
-  }
+  if (held && memcmp(held, tile->cells, size) == 0)
+    return add_encoding(stream, moment, index, bases, (struct tile_method){0}, NULL);
 
   struct tile_past past = {.level = stream->views.tiles[index].id.level};
   if (held && bases.may_xor) {
@@ -113,13 +112,9 @@ static const struct encoding *encode(struct stream *stream, struct moment *momen
   }
   if (!equal) {
     method = (struct tile_method){0};
-    equal = plain_key(stream, moment, index);
+    equal = encode_key(stream, moment, index);
   }
-  struct encoding *encoding = add_encoding(stream, moment, index, bases, 0);
-  encoding->method = method;
-  encoding->data = equal->data;
-  encoding->size = equal->size;
-  return encoding;
+  return add_encoding(stream, moment, index, bases, method, blob_retain(equal->data));
 }
 
 /* Where the viewer now holds a slot of its job's view, or -1. */
@@ -138,7 +133,7 @@ static enum holding holding_of(const struct viewer *viewer, int slot) {
 /* How the viewer gets a slot of its job; NULL if that is not yet known and `work` is false. */
 static const struct encoding *encoding_for(struct viewer *viewer, struct moment *target,
                                            size_t slot, bool work) {
-  static const struct encoding unchanged = {.unchanged = true};
+  static const struct encoding unchanged = {0};
   int from = held_slot(viewer, slot);
   if (from >= 0 && viewer->edition == target->edition) return &unchanged;
   enum holding holding = holding_of(viewer, from);
@@ -237,21 +232,22 @@ void plain_hold(struct viewer *viewer, uint64_t held, uint64_t prior) {
   }
 }
 
-void plain_append(struct viewer *viewer, struct buffer *out) {
+void plain_append(struct viewer *viewer, struct rope *out) {
   struct stream *stream = viewer->stream;
   struct view *view = viewer->job.view;
   struct moment *target = history_find(&stream->history, viewer->job.target);
-  if (view != viewer->view) record_write_view(out, view->range);
+  if (view != viewer->view) record_write_view(&out->own, view->range);
 
   uint8_t holdings[VIEW_MAX_TILES];
   for (size_t slot = 0; slot < view->slots; slot++) {
     const struct encoding *encoding = encoding_for(viewer, target, slot, true);
     bool was_known = holding_of(viewer, held_slot(viewer, slot)) != HOLDS_PREDICTED;
-    if (encoding->unchanged) {
+    if (!encoding->data) {
       holdings[slot] = was_known ? HOLDS_TILE : HOLDS_PREDICTED;
     } else {
       holdings[slot] = was_known ? HOLDS_PRIOR_TOO : HOLDS_TILE;
-      record_write_tile(out, slot, encoding->method, encoding->data, encoding->size);
+      record_begin_tile(&out->own, slot, encoding->method, encoding->data->size);
+      rope_borrow(out, encoding->data);
     }
   }
 

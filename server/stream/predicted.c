@@ -60,7 +60,7 @@ static void trace_tile(struct stream *stream, struct moment *moment, size_t inde
   }
   trace->starts[KEY] = (uint32_t)moment->traced.size;
   if (edited) {
-    const struct encoding *key = plain_key(stream, moment, index);
+    const struct blob *key = plain_key(stream, moment, index);
     buffer_append(&moment->traced, key->data, key->size);
   }
   trace->starts[KEY + 1] = (uint32_t)moment->traced.size;
@@ -154,10 +154,10 @@ static bool assemble(const struct view *view, const struct moment *moment, struc
   }
   for (size_t slot = 0; changes & 1U << CHANGE_BY_EDIT && slot < view->slots; slot++) {
     const struct tile_trace *trace = &moment->traces[view->tiles[slot]];
-    if (trace->change == CHANGE_BY_EDIT)
-      record_write_tile(out, slot, (struct tile_method){0},
-                        moment->traced.data + trace->starts[KEY],
-                        trace->starts[KEY + 1] - trace->starts[KEY]);
+    if (trace->change != CHANGE_BY_EDIT) continue;
+    size_t size = trace->starts[KEY + 1] - trace->starts[KEY];
+    record_begin_tile(out, slot, (struct tile_method){0}, size);
+    buffer_append(out, moment->traced.data + trace->starts[KEY], size);
   }
   return true;
 }

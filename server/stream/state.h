@@ -81,7 +81,7 @@ struct demand {
   int64_t asked_at, next_ask; /* of zoomed-out tiles */
   bool outstanding;
   struct view *overview_view;
-  struct buffer overview; /* the whole record */
+  struct blob *overview; /* the whole record; NULL if there is none yet */
   uint64_t overview_version, overview_edition, overview_revision;
   int64_t overview_at;
   size_t overview_users;
@@ -120,7 +120,7 @@ struct stream {
   int64_t encoder_ran_at, encoder_paid_until;
 
   struct tile_codec *codec;
-  struct buffer message, deflated;
+  struct buffer deflated;
   struct shared_frame shared[SHARED_FRAMES];
   struct world_record world_records[2]; /* without and with `glsl` */
 
@@ -169,13 +169,13 @@ void viewer_pardon(struct viewer *viewer);
 
 /* Whether a viewer that has the newest cells still lacks something. */
 bool message_has_note(struct viewer *viewer, int64_t now);
-/* Returns the size of what it put in `stream->message` after the headroom, which may be 0. */
-size_t message_compose(struct viewer *viewer, int64_t now);
+/* Writes its next message, if it has one, to an empty rope. */
+void message_compose(struct viewer *viewer, int64_t now, struct rope *out);
 
 /* plain.c */
 
 /* The tile at `index`, which `moment` has, as a key. */
-const struct encoding *plain_key(struct stream *stream, struct moment *moment, size_t index);
+const struct blob *plain_key(struct stream *stream, struct moment *moment, size_t index);
 void plain_start(struct viewer *viewer, struct view *view, struct moment *target);
 void plain_cancel(struct viewer *viewer);
 /* Works on jobs for a bounded time. Returns when to call again, or INT64_MAX. */
@@ -183,7 +183,7 @@ int64_t plain_work(struct stream *stream, int64_t now);
 /* Finishes the viewer's job out of turn, if the encoder has time to spare. */
 bool plain_hurry(struct viewer *viewer, int64_t now);
 /* Appends a finished job's VIEW and TILE records, and ends it. */
-void plain_append(struct viewer *viewer, struct buffer *out);
+void plain_append(struct viewer *viewer, struct rope *out);
 /* Replaces the moments whose cells are kept for the viewer; 0 for none. */
 void plain_hold(struct viewer *viewer, uint64_t held, uint64_t prior);
 

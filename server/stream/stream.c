@@ -33,7 +33,6 @@ void stream_destroy(struct stream *stream) {
   history_free(&stream->history);
   views_free(&stream->views);
   tile_codec_destroy(stream->codec);
-  buffer_free(&stream->message);
   buffer_free(&stream->deflated);
   for (size_t i = 0; i < SHARED_FRAMES; i++) buffer_free(&stream->shared[i].records);
   for (size_t i = 0; i < COUNT_OF(stream->world_records); i++)
@@ -154,15 +153,16 @@ void stream_set_audience(struct stream *stream, uint32_t viewers) {
   stream_schedule(stream, stream_now(stream) + 100 * MILLISECOND);
 }
 
-size_t stream_next_message(struct viewer *viewer, uint8_t **message) {
+struct rope stream_next_message(struct viewer *viewer) {
   struct stream *stream = viewer->stream;
   stream_take_snapshots(stream);
   viewer->told = false;
-  size_t size = message_compose(viewer, stream_now(stream));
-  *message = stream->message.data + STREAM_HEADROOM;
-  stream->counts.messages += size > 0;
-  stream->counts.bytes += size;
-  return size;
+  struct rope message = {0};
+  message_compose(viewer, stream_now(stream), &message);
+  if (!rope_size(&message)) rope_free(&message);
+  stream->counts.messages += rope_size(&message) > 0;
+  stream->counts.bytes += rope_size(&message);
+  return message;
 }
 
 void stream_metrics(struct stream *stream, struct buffer *out) {

@@ -9,10 +9,9 @@
 
 #include "common/buffer.h"
 #include "common/error.h"
+#include "server/stream/rope.h"
 #include "server/world/snapshot.h"
 
-/* Writable bytes in front of every message, for the transport's header. */
-#define STREAM_HEADROOM 16
 /* Bytes a second: room for plain frames of a full-HD young soup. */
 #define STREAM_DEFAULT_BUDGET 5000000
 
@@ -54,9 +53,8 @@ void stream_leave(struct viewer *viewer);
 bool stream_handles(const char *op);
 bool stream_handle(struct viewer *viewer, json_t *message, struct error *error);
 
-/* Returns the size of the viewer's next message, or 0 for none. `*message` is valid until the next
- * call into the stream, and counts as sent. */
-size_t stream_next_message(struct viewer *viewer, uint8_t **message);
+/* The viewer's next message, which may be empty. It counts as sent, and the caller owns it. */
+struct rope stream_next_message(struct viewer *viewer);
 
 /* Appends Prometheus text. */
 void stream_metrics(struct stream *stream, struct buffer *out);

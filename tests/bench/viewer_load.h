@@ -25,7 +25,8 @@ enum link_state { LINK_CLOSED, LINK_CONNECTING, LINK_UPGRADING, LINK_OPEN };
 struct link {
   int fd;
   enum link_state state;
-  struct buffer unread; /* the start of a message */
+  struct buffer unread;    /* the start of a WebSocket frame */
+  struct buffer fragments; /* the start of a binary message */
 };
 
 struct link_events {

@@ -12,7 +12,7 @@
 #define READ_BYTES ((size_t)1 << 20)
 #define MAX_SHORT_PAYLOAD 125
 
-enum { TEXT = 1, BINARY, CLOSE = 8, PING, PONG, FINAL = 0x80, MASKED = 0x80 };
+enum { CONTINUATION, TEXT, BINARY, CLOSE = 8, PING, PONG, FINAL = 0x80, MASKED = 0x80 };
 
 struct address address_parse(const char *url) {
   struct address address = {0};
@@ -76,6 +76,7 @@ void link_open(struct link *link, const struct address *address, int epoll) {
 void link_close(struct link *link) {
   if (link->state != LINK_CLOSED) close(link->fd);
   buffer_free(&link->unread);
+  buffer_free(&link->fragments);
   link->state = LINK_CLOSED;
 }
 
@@ -104,11 +105,16 @@ static size_t take_frame(struct link *link, const uint8_t *bytes, size_t size,
   if (head > 2) payload = 0;
   for (size_t i = 2; i < head; i++) payload = payload << 8 | bytes[i];
   if (size - head < payload) return 0;
-  if (!(bytes[0] & FINAL)) give_up("the server sent a message in fragments");
   unsigned opcode = bytes[0] & 15;
+  bool last = bytes[0] & FINAL;
   if (opcode == PING) send_frame(link, PONG, bytes + head, MIN(payload, MAX_SHORT_PAYLOAD));
-  if (opcode == TEXT || opcode == BINARY)
+  if (opcode == TEXT || (opcode == BINARY && last)) {
     events->message(link, opcode == BINARY, bytes + head, payload);
+  } else if (opcode == BINARY || opcode == CONTINUATION) {
+    buffer_append(&link->fragments, bytes + head, payload);
+    if (last) events->message(link, true, link->fragments.data, link->fragments.size);
+    if (last) buffer_free(&link->fragments);
+  }
   return head + payload;
 }
 

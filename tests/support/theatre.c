@@ -190,13 +190,15 @@ static void serve_seat(struct seat *seat) {
   if (seat->ready) {
     seat->ready = false;
     theatre->next_service = 0;
-    uint8_t *message;
-    size_t size = stream_next_message(seat->viewer, &message);
+    struct rope rope = stream_next_message(seat->viewer);
+    size_t size = rope_size(&rope);
     if (size) {
-      memset(message - STREAM_HEADROOM, 0xFF, STREAM_HEADROOM);
+      struct buffer message = {0};
+      while (rope_size(&rope)) rope_read(&rope, 1 + (size + message.size) % 3001, &message);
       seat->link_free_at = MAX(seat->link_free_at, theatre->now) +
                            (seat->rate ? (int64_t)size * SECOND / seat->rate : 0);
-      memcpy(post(seat, seat->link_free_at + seat->delay, size)->bytes, message, size);
+      memcpy(post(seat, seat->link_free_at + seat->delay, size)->bytes, message.data, size);
+      buffer_free(&message);
       seat->bytes += size;
       seat->messages++;
     }

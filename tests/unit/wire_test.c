@@ -107,7 +107,7 @@ static void writers_give_the_fixture(void **state) {
   assert_wrote(&out, first, 2);
   record_write_ask(&out, 0x01020304);
   assert_wrote(&out, first, 6);
-  record_write_tile(&out, 1, (struct tile_method){BASE_PRIOR, false}, NULL, 0);
+  record_begin_tile(&out, 1, (struct tile_method){BASE_PRIOR, false}, 0);
   assert_wrote(&out, frame_at(*state, 2), 1);
   record_write_predict(&out, 2);
   assert_wrote(&out, last, 1);
