@@ -5,7 +5,7 @@
 
 BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
 CFLAGS ?= -O2 -g
-LIBRARIES := libwebsockets egl glesv2 zlib jansson libcrypto libqrencode libnats
+LIBRARIES := libwebsockets egl glesv2 zlib libzstd jansson libcrypto libqrencode libnats
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 SANITIZER_address := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

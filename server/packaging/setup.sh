@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")/../.."
 
 run='gcc libc6-dev pkg-config libwebsockets-dev libegl-dev libgles-dev zlib1g-dev libjansson-dev
-  libssl-dev libqrencode-dev libnats-dev libegl-mesa0 libgl1-mesa-dri'
+  libzstd-dev libssl-dev libqrencode-dev libnats-dev libegl-mesa0 libgl1-mesa-dri'
 node='nodejs npm'
 case $1 in
   run) packages=$run ;;

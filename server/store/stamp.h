@@ -1,4 +1,4 @@
-/* A stamp: chunks of cells, deflated. Pasted patterns and the bands of a checkpoint are stamps. */
+/* A stamp: chunks of cells, compressed. Pasted patterns and a checkpoint's bands are stamps. */
 #ifndef GLIDERCAST_STAMP_H
 #define GLIDERCAST_STAMP_H
 
