@@ -1,4 +1,4 @@
-# Timings. `make bench BENCHES=engine` runs one of tests/bench/*.bench.js.
+# Timings. `make bench BENCHES=stream` runs one of tests/bench/*.bench.js, and PARTS=crowd some of its rows.
 
 BENCHES = $(patsubst tests/bench/%.bench.js,%,$(sort $(wildcard tests/bench/*.bench.js)))
 BENCH_PROGRAMS += $(BUILD)/engine-rates
@@ -12,7 +12,7 @@ bench:
 	@server/packaging/setup.sh test
 	@$(MAKE) --no-print-directory -s -j$$(nproc) all $(BENCH_PROGRAMS)
 	@set -e; for name in $(BENCHES); do \
-	  printf '\n## %s\n\n' $$name; $(TEST_ENV) node tests/bench/$$name.bench.js; done
+	  printf '\n## %s\n\n' $$name; $(TEST_ENV) node tests/bench/$$name.bench.js $(PARTS); done
 
 # The engine's tests, with every variant of every shape, and its rates, on the best device.
 # It builds only what is missing, so a build folder can be carried to a box with no compiler.

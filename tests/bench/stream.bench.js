@@ -1,12 +1,13 @@
-// What a viewer costs, and how many one server holds. Arguments choose the parts: bytes, zoomed,
-// crowd, scatter, command, memory.
+// What a viewer costs, and how many one server holds. Arguments choose the parts: bytes, plain,
+// zoomed, prompt, crowd, scatter, command, joining, greedy.
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../support/client.js";
 import { startServer, temporaryFolder, TOKEN, until } from "../support/server.js";
+import { throttle } from "../support/throttle.js";
 import { runTool, viewerLoad } from "../support/viewer_load.js";
 
-const WINDOW_SECONDS = 5;
+const WINDOW_SECONDS = 4;
 const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
 const megabits = (bytes, seconds) => (bytes * 8) / seconds / 1e6;
 
@@ -19,36 +20,56 @@ async function withServer(args, measure) {
   }
 }
 
-/** One viewer's traffic in both directions, WebSocket headers included, over generations 100 to 1,000. */
-function watchYoungSoup(args, view) {
+/** Calls `measure` with a server that is paused at generation 100. */
+function withYoungSoup(args, measure) {
   return withServer([...args, "--paused"], async (server) => {
-    const client = await connect(server, { view: { ...view, overview: true }, decode: false });
-    await client.until(() => client.frames);
-    await server.command({ op: "step", generations: 70 });
-    await server.command({ op: "config", paused: false });
-    const tcp = client.socket._socket;
-    const marks = [];
-    client.on("frame", ({ generation }) => {
-      if (generation < [100, 1000, Infinity][marks.length]) return;
-      marks.push({ bytes: tcp.bytesRead + tcp.bytesWritten, frames: client.frames, at: performance.now() });
-    });
-    await client.until(() => marks.length === 2, "generation 1,000", 120);
-    await client.close();
-    const seconds = (marks[1].at - marks[0].at) / 1000;
-    return {
-      rate: megabits(marks[1].bytes - marks[0].bytes, seconds),
-      frames: (marks[1].frames - marks[0].frames) / seconds,
-    };
+    await server.command({ op: "step", generations: 100 });
+    return measure(server);
   });
 }
 
+/** Runs on to generation 1,000. Counts all that one viewer's socket carried either way, from its handshake and keys on. */
+async function traffic(server, view) {
+  const client = await connect(server, { view: { ...view, overview: true }, decode: false });
+  await client.until(() => client.frames);
+  const start = performance.now();
+  await server.command({ op: "config", paused: false });
+  await client.until(() => client.frame.generation >= 1000, "generation 1,000", 60);
+  const seconds = (performance.now() - start) / 1000;
+  const { bytesRead, bytesWritten } = client.socket._socket;
+  await client.close();
+  return { rate: megabits(bytesRead + bytesWritten, seconds), frames: client.frames / seconds, speed: 900 / seconds };
+}
+
+/** The greatest age of a slow link's picture, in milliseconds, from 10 to 14 seconds after joining. */
+async function ageBehindMegabit(server, predict) {
+  const proxy = await throttle(server, { bitsPerSecond: 1e6, delay: 150 });
+  const joined = sleep(10_000);
+  const client = await connect(proxy, { view: { predict, overview: true }, decode: false });
+  await joined;
+  let age = 0;
+  for (const end = Date.now() + 4000; Date.now() < end; await sleep(5)) age = Math.max(age, Date.now() - client.frame.due / 1000);
+  await client.close();
+  proxy.close();
+  return Math.round(age);
+}
+
+let tileCost;
+const measureTiles = () => (tileCost ??= runTool("tile-cost"));
+
 async function bytes() {
-  const cost = await runTool("tile-cost");
-  const baseline = megabits(cost.screen_bytes * 60, 1);
+  const baseline = megabits((await measureTiles()).screen_bytes * 60, 1);
   row("Baseline: 1920x1080, XOR with zlib level 6", `${baseline.toFixed(1)} Mbit/s`, "", "");
-  const { rate, frames } = await watchYoungSoup([], { predict: true });
+  const [{ rate, frames }, predictedAge, plainAge] = await withYoungSoup([], (server) =>
+    Promise.all([traffic(server, { predict: true }), ageBehindMegabit(server, true), ageBehindMegabit(server, false)]),
+  );
   const measured = `${rate.toFixed(2)} Mbit/s (${Math.round(baseline / rate)}x under) at ${Math.round(frames)} frames/s`;
   row("1920x1080 view, generations 100 to 1,000, all bytes counted", measured, "1 Mbit/s", "0.5");
+  row("Oldest picture behind 1 Mbit/s and 150 ms each way, from 10 s on", `${predictedAge} ms (plain frames: ${plainAge})`, "1,000 ms", "");
+}
+
+async function plain() {
+  const cost = await measureTiles();
   const smaller = (cost.baseline_bytes / cost.plain_bytes).toFixed(2);
   const time = Math.round((100 * cost.plain_ms) / cost.baseline_ms);
   row("Plain frames, against XOR with zlib level 6 on the same tiles", `${smaller}x smaller at ${time}% of the CPU`, "1.15x at 25%", "1.5x");
@@ -56,33 +77,36 @@ async function bytes() {
 
 async function zoomed() {
   const view = { x: -8192, y: -8192, width: 16384, height: 16384, level: 4 };
-  const { rate, frames } = await watchYoungSoup(["--size", "16384x16384"], view);
-  const measured = `${frames.toFixed(1)} updates/s in ${rate.toFixed(1)} Mbit/s`;
+  const { rate, frames, speed } = await withYoungSoup(["--size", "16384x16384"], (server) => traffic(server, view));
+  const measured = `${frames.toFixed(1)} updates/s in ${rate.toFixed(1)} Mbit/s, at ${Math.round(speed)} generations/s`;
   row("Whole 16384^2 soup at level 4, generations 100 to 1,000", measured, "10 in 10 Mbit/s", "5 Mbit/s");
 }
+
+const describe = (result) =>
+  `${(100 * result.frames_received_share).toFixed(1)}% of frames, p99 ${Math.round(result.latency_ms_p99)} ms`;
 
 /** The largest of `counts` at which the worst hundredth get 95% of frames, within `limit` at p99. */
 async function largestCrowd(counts, limit, args = [], flags = []) {
   let miss = "";
   for (const count of counts) {
     const result = await withServer(args, (server) => viewerLoad(server, count, WINDOW_SECONDS, ...flags));
-    const share = (100 * result.frames_received_share).toFixed(1);
-    const text = `${count.toLocaleString("en")} (${share}% of frames, p99 ${Math.round(result.latency_ms_p99)} ms)`;
+    const text = `${count.toLocaleString("en")} (${describe(result)})`;
     if (result.frames_received_share >= 0.95 && result.latency_ms_p99 < limit) return text + miss;
     miss = `; not ${text}`;
   }
   return `none${miss}`;
 }
 
+async function prompt() {
+  row("Viewers that get 95% of frames, p99 latency under 50 ms", await largestCrowd([4000, 2800, 2000], 50), "2,000", "2,800");
+}
+
 async function crowd() {
-  row("Viewers that get 95% of frames, p99 latency under 50 ms", await largestCrowd([4000, 2800, 2000, 1000], 50), "2,000", "2,800");
-  row("Viewers that get 95% of frames, p99 latency under 250 ms", await largestCrowd([15000, 10000, 5000, 2500], 250), "5,000", "10,000");
-  const { join_seconds } = await withServer([], (server) => viewerLoad(server, 2000, 0.1, "--reconnect"));
-  row("2,000 viewers reconnecting at once, until all have a picture", `${join_seconds} s`, "5 s", "");
+  row("Viewers that get 95% of frames, p99 latency under 250 ms", await largestCrowd([10000, 5000], 250), "5,000", "10,000");
 }
 
 async function scatter() {
-  const measured = await largestCrowd([2000, 1000, 500, 250], 250, ["--size", "8192x8192"], ["--scatter"]);
+  const measured = await largestCrowd([2000, 1000, 500], 250, ["--size", "8192x8192"], ["--scatter"]);
   row("Viewers each watching a different place of 8192^2, under 250 ms", measured, "500", "2,000");
 }
 
@@ -106,18 +130,35 @@ function command() {
   });
 }
 
-async function memory() {
-  const peakWith = (count) =>
+async function joining() {
+  const rejoin = (count) =>
     withServer([], async (server) => {
-      await viewerLoad(server, count, 2);
-      return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, "utf8"))[1]) * 1024;
+      const result = await viewerLoad(server, count, 0.5, "--reconnect");
+      return { ...result, peak: Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, "utf8"))[1]) * 1024 };
     });
-  const each = ((await peakWith(5010)) - (await peakWith(10))) / 5000;
-  row("Peak server memory per viewer, kernel buffers aside", `${(each / 1000).toFixed(1)} kB`, "64 kB", "16 kB");
+  const one = await rejoin(1);
+  const many = await rejoin(2000);
+  row("Peak server memory per viewer, kernel buffers aside", `${((many.peak - one.peak) / 1999 / 1000).toFixed(1)} kB`, "64 kB", "16 kB");
+  row("2,000 viewers reconnecting at once, until all have a picture", `${many.join_seconds} s`, "5 s", "");
+}
+
+/** Half of them want plain frames of the whole world, and half jump to a new place and level 20 times a second. */
+function greedy() {
+  return withServer([], async (server) => {
+    const whole = { x: -2048, y: -2048, width: 4096, height: 4096 };
+    const others = await Promise.all(Array.from({ length: 20 }, () => connect(server, { view: whole, decode: false })));
+    const anywhere = () => Math.floor(Math.random() * 4096);
+    const jumping = setInterval(() => {
+      for (const client of others.slice(10)) client.view({ x: anywhere(), y: anywhere(), level: anywhere() % 5, predict: true });
+    }, 50);
+    const result = await viewerLoad(server, 500, WINDOW_SECONDS).finally(() => clearInterval(jumping));
+    await Promise.all(others.map((client) => client.close()));
+    row("500 viewers beside 10 whole-world plain ones and 10 restless ones", describe(result), "", "");
+  });
 }
 
 row("Default world, 60 generations/s, load tool on the same machine", "Measured", "Must", "Aim");
 row("---", "---", "---", "---");
-for (const part of [bytes, zoomed, crowd, scatter, command, memory]) {
+for (const part of [bytes, plain, zoomed, prompt, crowd, scatter, command, joining, greedy]) {
   if (process.argv.length === 2 || process.argv.includes(part.name)) await part();
 }

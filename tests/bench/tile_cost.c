@@ -11,9 +11,10 @@
 
 #define SIDE 4096
 #define SAMPLES 45
-#define TILES 45
+#define TILES 48
 
-static const struct tile_range full_hd = {0, 4, 5, 9, 5};
+/* The tiles under a screen at the centre. */
+static const struct tile_range full_hd = {0, 4, 5, 8, 6};
 
 struct cost {
   double bytes, nanoseconds;

@@ -25,14 +25,13 @@ function carry(from, to, bytesPerSecond, delay) {
   });
 }
 
-/** Resolves to a ws: URL for `server`. `delay` is in milliseconds, each way. It ends with `t`. */
-export async function throttle(t, server, { bitsPerSecond, delay }) {
+/** Resolves to the `wsUrl` of a proxy for `server`, and `close`. `delay` is in milliseconds, each way. */
+export async function throttle(server, { bitsPerSecond, delay }) {
   const proxy = createServer({ noDelay: true }, (near) => {
     const far = connect({ host: "127.0.0.1", port: server.port, noDelay: true });
     carry(near, far, bitsPerSecond / 8, delay);
     carry(far, near, bitsPerSecond / 8, delay);
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
-  t.after(() => void proxy.close());
-  return `ws://127.0.0.1:${proxy.address().port}/ws`;
+  return { wsUrl: `ws://127.0.0.1:${proxy.address().port}/ws`, close: () => void proxy.close() };
 }

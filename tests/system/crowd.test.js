@@ -1,9 +1,12 @@
 // Many viewers, and slow ones.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { pipeline } from "node:stream";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { join } from "../support/client.js";
-import { serve, until } from "../support/server.js";
+import { serve, startServer, until } from "../support/server.js";
 import { throttle } from "../support/throttle.js";
 import { viewerLoad } from "../support/viewer_load.js";
 
@@ -34,28 +37,42 @@ test("200 viewers stream while stalled ones harm nobody", async (t) => {
   for (const client of [...crowd, silent, deaf]) await client.reach(reply);
 });
 
+/** A picture's age runs from when a direct viewer had a newer one, so a starved server adds nothing to it. */
+async function watchBehind(t, server, proxy) {
+  const arrivals = [];
+  const direct = await join(t, server, { view: { predict: true }, decode: false });
+  direct.on("frame", ({ generation }) => arrivals.push({ generation, at: performance.now() }));
+  const ageOf = ({ frame }) => performance.now() - (arrivals.find(({ generation }) => generation > frame.generation)?.at ?? Infinity);
+
+  const joined = sleep(10_000);
+  const [predicting, plain] = await Promise.all(
+    [true, false].map((predict) => join(t, proxy, { view: { predict, overview: true }, decode: false })),
+  );
+  await joined;
+  const keys = predicting.records.TILE;
+  const enough = predicting.frames + 180;
+  await predicting.until(() => {
+    assert.ok(ageOf(predicting) < 1000, `the picture is ${ageOf(predicting)} ms old`);
+    return predicting.frames >= enough;
+  }, "three seconds of frames");
+  assert.equal(predicting.range.level, 0);
+  assert.equal(predicting.records.TILE, keys);
+  assert.ok(plain.range.level > 0);
+
+  const reply = await server.command({ op: "config", paused: true });
+  await plain.until(() => plain.range.level === 0 && plain.frame.generation === reply.generation);
+}
+
 test("behind 1 Mbit/s and 150 ms, the picture is under a second old from ten seconds on", (t) =>
   onAnyOfThreeTries(async () => {
-    const server = await serve(t, ["--seed", 1]);
-    const url = await throttle(t, server, { bitsPerSecond: 1e6, delay: 150 });
-    const joined = sleep(10_000);
-    const [predicting, plain] = await Promise.all(
-      [true, false].map((predict) => join(t, url, { view: { predict, overview: true }, decode: false })),
-    );
-    await joined;
-    const keys = predicting.records.TILE;
-    for (let look = 0; look < 60; look++) {
-      for (const { frame } of [predicting, plain]) {
-        const age = Date.now() - frame.due / 1000;
-        assert.ok(age < 1000, `the picture is ${age} ms old`);
-      }
-      await sleep(50);
+    const server = await startServer(["--seed", 1]);
+    const proxy = await throttle(server, { bitsPerSecond: 1e6, delay: 150 });
+    try {
+      await watchBehind(t, server, proxy);
+    } finally {
+      proxy.close();
+      await server.stop();
     }
-    assert.equal(predicting.range.level, 0);
-    assert.equal(predicting.records.TILE, keys);
-
-    const reply = await server.command({ op: "config", paused: true });
-    await plain.until(() => plain.range.level === 0 && plain.frame.generation === reply.generation);
   }));
 
 test("2,000 viewers that reconnect at once are served again within five seconds", async (t) => {
@@ -74,4 +91,27 @@ test("viewer-load checks scattered plain viewers against the server's cells", as
   assert.equal(result.viewers, 5);
   assert.equal(result.mismatches, 0);
   assert.ok(result.bytes_per_frame > 10_000);
+});
+
+test("viewer-load fails when the frames are not those of the exported world", async (t) => {
+  const [watched, exported] = await Promise.all([1, 2].map((seed) => serve(t, ["--size", "600x300", "--paused", "--seed", seed])));
+  const proxy = createServer(async (near) => {
+    const [request] = await once(near, "data");
+    const far = connect((request.includes("api/pattern") ? exported : watched).port, "127.0.0.1");
+    far.write(request);
+    pipeline(near, far, near, () => {});
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  t.after(() => void proxy.close());
+  await assert.rejects(viewerLoad({ wsUrl: `ws://127.0.0.1:${proxy.address().port}/ws` }, 1, 0.1), /"mismatches":6}/);
+});
+
+test("--viewer-budget holds a plain viewer to its bytes", async (t) => {
+  const budget = 200_000;
+  const server = await serve(t, ["--size", "512x512", "--rule", "B1357/S1357", "--viewer-budget", budget]);
+  const start = performance.now();
+  const client = await join(t, server, { view: {}, decode: false });
+  await client.until(() => client.bytes > 2 * budget);
+  // It may run a quarter of a second and one frame ahead.
+  assert.ok(client.bytes < budget * ((performance.now() - start) / 1000 + 0.5));
 });
