@@ -1,32 +1,9 @@
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "common/clock.h"
 #include "server/cli/actions.h"
-#include "server/world/batch.h"
-
-static bool is_standard_output(const char *path) { return path && strcmp(path, "-") == 0; }
-
-/* Opened before the run, so that a bad path costs no time, but emptied only after it. */
-static bool open_output(const char *path, int *fd, struct error *error) {
-  if (!path) return true;
-  *fd = is_standard_output(path) ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_CREAT, 0666);
-  return *fd >= 0 || fail(error, "cannot write to %s: %m", path);
-}
-
-static bool write_output(struct batch *batch, const char *path, int fd, struct error *error) {
-  if (!path) return true;
-  struct stat file;
-  if (!is_standard_output(path) && !fstat(fd, &file) && S_ISREG(file.st_mode) && ftruncate(fd, 0))
-    return fail(error, "cannot write to %s: %m", path);
-  const char *suffix = strrchr(path, '.');
-  return batch_write(batch, fd, suffix && strcmp(suffix, ".gz") == 0, error) ||
-         fail(error, "%s: %s", path, error->message);
-}
+#include "server/cli/output.h"
 
 struct summary {
   uint64_t population;
@@ -41,11 +18,12 @@ static void print_summary(const struct options *options, const struct batch *bat
       (double)shape->grid.width * (double)shape->grid.height * (double)options->generations;
   double rate = updates > 0 ? updates / summary.seconds : 0;
   if (!options->json) {
-    fprintf(is_standard_output(options->out) ? stderr : stdout,
-            "Generation %" PRIu64 ", population %" PRIu64
-            "\n%.3f s, %.3g billion cell updates a second, on %s%s\n",
-            batch->generation, summary.population, summary.seconds, rate / 1e9, device->name,
-            device->software ? " (software, not a GPU)" : "");
+    FILE *out = output_is_standard(options->out) ? stderr : stdout;
+    fprintf(out, "Generation %" PRIu64 ", population %" PRIu64, batch->generation,
+            summary.population);
+    if (!options->pattern) fprintf(out, ", from seed %" PRIu64, shape->soup.seed);
+    fprintf(out, "\n%.3f s, %.3g billion cell updates a second, on %s%s\n", summary.seconds,
+            rate / 1e9, device->name, device->software ? " (software, not a GPU)" : "");
     return;
   }
   json_t *object =
@@ -61,8 +39,8 @@ static void print_summary(const struct options *options, const struct batch *bat
   json_decref(object);
 }
 
-static bool step_and_report(const struct options *options, struct batch *batch, int fd,
-                            int64_t launched, struct error *error) {
+static bool step_and_report(const struct options *options, struct batch *batch, int64_t launched,
+                            struct error *error) {
   if (options->generations > MAX_INTEGER - batch->generation)
     return fail(error, "that would pass generation %" PRId64 ", the last", MAX_INTEGER);
   engine_prepare(batch->board.engine, options->generations);
@@ -71,7 +49,7 @@ static bool step_and_report(const struct options *options, struct batch *batch, 
   int64_t stepping = clock_now() - began;
   struct summary summary = {.population = engine_population(batch->board.engine),
                             .seconds = (double)stepping / SECOND};
-  if (!write_output(batch, options->out, fd, error)) return false;
+  if (options->out && !output_write(options->out, batch, error)) return false;
   summary.setup_seconds = (double)(clock_now() - launched - stepping) / SECOND;
   print_summary(options, batch, summary);
   return true;
@@ -79,15 +57,13 @@ static bool step_and_report(const struct options *options, struct batch *batch, 
 
 bool action_run(const struct options *options, struct error *error) {
   int64_t launched = clock_now();
+  if (options->out && !output_check(options->out, error)) return false;
   struct command *start = options_start_command(options, error);
   if (!start) return false;
   struct batch batch;
   bool good = batch_open(&batch, options->device, start, error);
   command_free(start);
-  int fd = -1;
-  good = good && open_output(options->out, &fd, error) &&
-         step_and_report(options, &batch, fd, launched, error);
-  if (fd >= 0 && close(fd) && good) good = fail(error, "cannot write to %s: %m", options->out);
+  good = good && step_and_report(options, &batch, launched, error);
   batch_close(&batch);
   return good;
 }

@@ -1,7 +1,7 @@
 // The command line: run, devices, help, and every way of getting it wrong.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { assertSameCells, decodeRle, population, step } from "../support/reference.js";
@@ -29,6 +29,21 @@ test("run steps a soup, and goes on from its own output", () => {
   assert.deepEqual([summary.generation, summary.population], [17, population(expected)]);
   assert.ok(Math.abs((summary.cell_updates_per_second * summary.seconds) / (37 * 21 * 10) - 1) < 1e-3);
   assert.ok(summary.setup_seconds > 0 && output("devices").includes(summary.device));
+});
+
+test("a failed write leaves the old file whole, and a link to it stays a link", () => {
+  const folder = temporaryFolder();
+  const [file, link] = [join(folder, "world.rle"), join(folder, "link.rle")];
+  writeFileSync(file, "3o!", { mode: 0o640 });
+  symlinkSync(file, link);
+  const line = `run --size 300x300 --generations 0 --out ${link}`;
+  const env = { ...process.env, MESA_SHADER_CACHE_DISABLE: "true" };
+  const limited = spawnSync("prlimit", ["--fsize=1000", PROGRAM, ...words(line)], { encoding: "utf8", env });
+  assert.match(limited.stderr, /File too large/);
+  assert.equal(readFileSync(file, "utf8"), "3o!");
+  assert.match(output(line), /from seed \d+/);
+  assert.match(readFileSync(file, "utf8"), /T300,300/);
+  assert.deepEqual([readdirSync(folder), statSync(file).mode & 0o777], [["link.rle", "world.rle"], 0o640]);
 });
 
 test("an option beats the file", () => {
@@ -93,6 +108,7 @@ test("a mistake gets one line that names it", () => {
     [`${run} --pattern - --size 2x2`, /3/, "3o!"],
     [`${run} --pattern -`, /the last/, "#CXRLE Gen=9007199254740991\nx = 1, y = 1\no!"],
     [`${run} --size 5x5 --out /no/such.rle`, /cannot write to \/no\/such.rle/],
+    [`${run} --size 5x5 --out /`, /cannot write to \/: Is a directory/],
     [`${run} --size 5x5 --out /dev/full`, /No space left/],
     ["serve --speed 0", /--speed must be/],
     ["serve --history 0", /--history must be/],
