@@ -29,13 +29,25 @@ struct folder {
   LIST_HEAD(, memory_file) files;
 };
 
+/* A power cut must not take a new folder away with all that was synced inside it. */
+static bool make_folder(const char *path) {
+  if (mkdir(path, 0700)) return errno == EEXIST;
+  char parent[PATH_MAX];
+  snprintf(parent, sizeof parent, "%s/..", path);
+  int fd = open(parent, O_DIRECTORY | O_CLOEXEC);
+  if (fd < 0) return true; /* a parent may allow writing but not reading */
+  fsync(fd);
+  close(fd);
+  return true;
+}
+
 static bool make_folders(char *path) {
   for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
     *slash = '\0';
-    mkdir(path, 0700); /* a failure that matters shows in the last one */
+    make_folder(path); /* a failure that matters shows in the last one */
     *slash = '/';
   }
-  return mkdir(path, 0700) == 0 || errno == EEXIST;
+  return make_folder(path);
 }
 
 static bool open_on_disk(struct folder *folder, struct error *error) {

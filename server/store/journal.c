@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "common/memory.h"
@@ -17,12 +18,12 @@
 
 /* A file that is being written. The syncing thread frees it. */
 struct open_file {
-  struct folder *folder;
+  struct journal *journal;
   int fd;
   uint64_t number, reserved;
   _Atomic uint64_t written;
   atomic_bool folder_changed;
-  atomic_int failure; /* an errno, after which the file's content is in doubt */
+  atomic_bool failed; /* so its content is in doubt */
   uint64_t synced;    /* the syncing thread's own */
 };
 
@@ -31,11 +32,15 @@ struct journal {
   struct worker *syncer;
   uint64_t next_file, file_bytes;
   struct open_file *file; /* NULL before the first record */
+  _Atomic uint64_t failures;
+  atomic_int cause; /* the errno of the latest */
+  uint64_t covered; /* how many of them a checkpoint has made good */
 };
 
 struct waiter {
+  struct journal *journal;
   struct open_file *file;
-  uint64_t offset;
+  uint64_t offset, covered;
   journal_safe_fn *done;
   void *context;
 };
@@ -64,6 +69,7 @@ enum signature journal_scan(struct folder *folder, uint64_t file, journal_record
                             void *context) {
   int fd = read_file(folder, file);
   if (fd < 0) return SIGNATURE_DAMAGED;
+  fdatasync(fd); /* what a killed server left in the cache is about to be built on */
   struct journal_place place = {file, 0};
   enum signature result = signature_read(fd, &place.offset, KIND);
   if (result == SIGNATURE_GOOD) {
@@ -85,25 +91,35 @@ bool journal_read(struct journal *journal, struct journal_place place, struct bu
   return good;
 }
 
+static void note_failure(struct open_file *file) {
+  file->journal->cause = errno;
+  file->journal->failures++;
+  file->failed = true;
+}
+
 static void sync_file(struct open_file *file, uint64_t offset) {
-  if (file->failure) return;
-  if (atomic_exchange(&file->folder_changed, false) && !folder_sync(file->folder))
-    file->failure = errno;
+  if (file->failed) return;
+  if (atomic_exchange(&file->folder_changed, false) && !folder_sync(file->journal->folder))
+    note_failure(file);
   if (file->synced >= offset) return;
   file->synced = file->written;
-  if (fdatasync(file->fd)) file->failure = errno;
+  if (fdatasync(file->fd)) note_failure(file);
 }
 
 static void close_file(void *job) {
   struct open_file *file = job;
-  if (ftruncate(file->fd, (off_t)file->written) == 0) sync_file(file, file->written);
+  if (ftruncate(file->fd, (off_t)file->written)) note_failure(file);
+  sync_file(file, file->written);
   close(file->fd);
   free(file);
 }
 
 struct journal *journal_open(struct folder *folder, uint64_t next_file, uint64_t file_bytes) {
   struct journal *journal = allocate(1, sizeof *journal);
-  *journal = (struct journal){folder, worker_create("journal"), next_file, file_bytes, NULL};
+  *journal = (struct journal){.folder = folder,
+                              .syncer = worker_create("journal"),
+                              .next_file = next_file,
+                              .file_bytes = file_bytes};
   return journal;
 }
 
@@ -128,7 +144,7 @@ static bool begin_file(struct journal *journal) {
   }
   if (journal->file) worker_post(journal->syncer, close_file, journal->file, 0);
   journal->file = allocate(1, sizeof *journal->file);
-  *journal->file = (struct open_file){.folder = journal->folder,
+  *journal->file = (struct open_file){.journal = journal,
                                       .fd = fd,
                                       .number = journal->next_file++,
                                       .reserved = offset,
@@ -144,7 +160,7 @@ static bool cannot_write(struct folder *folder, int cause, struct error *error) 
 
 bool journal_reserve(struct journal *journal, size_t bytes, struct error *error) {
   struct open_file *file = journal->file;
-  bool usable = file && !file->failure;
+  bool usable = file && !file->failed;
   if (usable && file->written + bytes <= file->reserved) return true;
   if ((!usable || file->written >= journal->file_bytes) && !begin_file(journal))
     return cannot_write(journal->folder, errno, error);
@@ -156,7 +172,7 @@ bool journal_reserve(struct journal *journal, size_t bytes, struct error *error)
     return true;
   }
   /* A failed claim may still have taken all the space there was. */
-  if (ftruncate(file->fd, (off_t)file->reserved)) file->failure = errno;
+  if (ftruncate(file->fd, (off_t)file->reserved)) note_failure(file);
   return cannot_write(journal->folder, cause, error);
 }
 
@@ -166,7 +182,7 @@ bool journal_append(struct journal *journal, struct buffer *record, struct journ
   *place = (struct journal_place){file->number, file->written};
   uint64_t offset = place->offset;
   if (!file_record_write(file->fd, &offset, record)) {
-    file->failure = errno;
+    note_failure(file);
     return cannot_write(journal->folder, errno, error);
   }
   file->written = offset;
@@ -175,20 +191,34 @@ bool journal_append(struct journal *journal, struct buffer *record, struct journ
 
 void journal_folder_changed(struct journal *journal) { journal->file->folder_changed = true; }
 
+uint64_t journal_failures(const struct journal *journal) { return journal->failures; }
+
+void journal_cover(struct journal *journal, uint64_t failures) {
+  journal->covered = MAX(journal->covered, failures);
+}
+
+static bool is_covered(const struct journal *journal, uint64_t covered, struct error *error) {
+  return journal->failures == covered || cannot_write(journal->folder, journal->cause, error);
+}
+
+bool journal_is_sound(const struct journal *journal, struct error *error) {
+  return is_covered(journal, journal->covered, error);
+}
+
 static void serve_waiter(void *job) {
   struct waiter *waiter = job;
   struct error error;
   if (waiter->file) sync_file(waiter->file, waiter->offset);
-  int cause = waiter->file ? waiter->file->failure : 0;
-  if (cause) cannot_write(waiter->file->folder, cause, &error);
-  waiter->done(waiter->context, cause ? error.message : NULL);
+  bool safe = is_covered(waiter->journal, waiter->covered, &error);
+  waiter->done(waiter->context, safe ? NULL : error.message);
   free(waiter);
 }
 
 void journal_when_safe(struct journal *journal, journal_safe_fn *done, void *context) {
   struct waiter *waiter = allocate(1, sizeof *waiter);
   *waiter =
-      (struct waiter){journal->file, journal->file ? journal->file->written : 0, done, context};
+      (struct waiter){journal,          journal->file, journal->file ? journal->file->written : 0,
+                      journal->covered, done,          context};
   worker_post(journal->syncer, serve_waiter, waiter, 0);
 }
 

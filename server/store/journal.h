@@ -36,6 +36,13 @@ bool journal_reserve(struct journal *journal, size_t bytes, struct error *error)
 bool journal_append(struct journal *journal, struct buffer *record, struct journal_place *place,
                     struct error *error);
 
+/* A failed write or sync may have left a gap that no replay can cross. So nothing counts as safe
+ * until a checkpoint covers it: count the failures as that begins, and cover them once it is saved.
+ */
+uint64_t journal_failures(const struct journal *journal);
+void journal_cover(struct journal *journal, uint64_t failures);
+bool journal_is_sound(const struct journal *journal, struct error *error);
+
 /* Notes that a file was given a name, which must be safe along with the next records. */
 void journal_folder_changed(struct journal *journal);
 

@@ -186,14 +186,15 @@ static bool append(struct store *store, struct position position, const struct c
                    struct journal_place *place, struct error *error) {
   bool written = journal_append(store->journal, &store->record, place, error);
   note_record(store, *place, store->record.size, position, controls);
-  store->bytes_since_checkpoint += written ? store->record.size : store->budget;
+  store->bytes_since_checkpoint += store->record.size;
   if (store->record.capacity > LARGEST_JOURNAL_FILE) buffer_free(&store->record);
   return written;
 }
 
 bool store_prepare(struct store *store, const struct change *change, struct error *error) {
   if (change->stamp_size > INT32_MAX / 2) return fail(error, "the pattern is too large to store");
-  return journal_reserve(store->journal, change->stamp_size + sizeof *change + SPARE_BYTES, error);
+  return journal_is_sound(store->journal, error) &&
+         journal_reserve(store->journal, change->stamp_size + sizeof *change + SPARE_BYTES, error);
 }
 
 bool store_commit(struct store *store, const struct change *change, struct error *error) {
@@ -301,7 +302,9 @@ void store_add_checkpoint(struct store *store, struct kept_checkpoint checkpoint
 }
 
 bool store_wants_checkpoint(const struct store *store) {
-  return store->bytes_since_checkpoint >= journal_file_bytes(store) ||
+  struct error error;
+  return !journal_is_sound(store->journal, &error) ||
+         store->bytes_since_checkpoint >= journal_file_bytes(store) ||
          store->changes_since_checkpoint >= CHANGES_PER_CHECKPOINT;
 }
 

@@ -56,7 +56,7 @@ bool store_mark(struct store *store, struct position position, const struct cont
 void store_checkpoint_file(struct position position, char file[FILE_NAME_MAX]);
 /* Takes note of a finished checkpoint, and prunes the oldest history if there is too much. */
 void store_add_checkpoint(struct store *store, struct kept_checkpoint checkpoint);
-/* Whether the journal has grown so much that pruning needs a new checkpoint. */
+/* Whether the journal has failed, or has grown so much that pruning needs a new checkpoint. */
 bool store_wants_checkpoint(const struct store *store);
 /* Drops all history before `horizon`. */
 void store_forget_before(struct store *store, struct position horizon);

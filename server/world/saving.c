@@ -22,6 +22,7 @@ struct save {
   struct checkpoint_header header;
   struct kept_checkpoint checkpoint;
   char name[NAME_MAX_BYTES + 1]; /* empty for one of the history's */
+  uint64_t journal_failures;
   bool whole;
 
   /* The worker's, until `finished`. */
@@ -96,6 +97,7 @@ void saving_begin(struct world *world, const char *name, struct request *request
   save->header = (struct checkpoint_header){world->position.generation, clock_wall() / SECOND,
                                             world->board.shape, world->controls};
   save->checkpoint.position = world->position;
+  save->journal_failures = journal_failures(world->store->journal);
   snprintf(save->name, sizeof save->name, "%s", name ? name : "");
   int64_t began = clock_now();
   worker_post(saving->worker, open_file, save, 0);
@@ -122,6 +124,7 @@ static bool conclude(struct world *world, struct error *error) {
     named_add(world->store->named, save->name, &save->header);
     if (save->request) reply_when_safe(world, save->request, save->checkpoint.position, NULL);
   } else {
+    journal_cover(world->store->journal, save->journal_failures);
     store_add_checkpoint(world->store, save->checkpoint);
     saving->saved = save->checkpoint.position;
     if (saving->failing) log_line("saving works again");

@@ -1,6 +1,6 @@
 // Restarts, and a state folder in trouble.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -193,6 +193,21 @@ test("the committed state of version 1 opens, and every revision of it replays a
   }
   await server.command({ op: "restore", name: named.name });
   assert.equal(await server.pattern(), named.pattern);
+});
+
+test("after a failed write to the journal, nothing is acknowledged until a checkpoint bridges the gap", async (t) => {
+  const args = [...WORLD, "--paused", "--state", temporaryFolder()];
+  const server = await serve(t, args);
+  const limitFiles = (bytes) => execFileSync("prlimit", ["--pid", `${server.pid}`, `--fsize=${bytes}:`]);
+  const paste = (y) => server.tryCommand({ op: "paste", pattern: "30o!", x: 0, y });
+  await paste(0);
+  limitFiles(100);
+  assert.match((await paste(10)).error, /may not survive a restart.*File too large/);
+  limitFiles("unlimited");
+  await until(async () => (await paste(20)).ok);
+  const pattern = await server.pattern();
+  await server.kill();
+  assert.equal(await (await serve(t, args)).pattern(), pattern);
 });
 
 // A small file system of the server's own, which needs no privileges and ends with it.
