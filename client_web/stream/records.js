@@ -11,6 +11,7 @@
  * @property {number | "max"} speed
  * @property {boolean} paused
  * @property {boolean} auto_reseed
+ * @property {string} task
  * @property {number} steps_left
  * @property {number} steps_total
  * @property {string} [glsl]

@@ -7,6 +7,15 @@ import { all, byId, setText } from "./dom.js";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 240, 480, 960, 4000];
 
+/** @type {Record<string, string>} */
+const TASK_LABELS = {
+  rewind: "Rewinding",
+  restore: "Restoring a checkpoint",
+  save: "Saving",
+  export: "Exporting",
+  write: "Writing cells",
+};
+
 /** @param {App} app */
 export function setUpDock(app) {
   setUpPlaying(app);
@@ -80,14 +89,14 @@ function setUpPlaying({ actions, connection, picture, tasks, change }) {
   });
   actions.add("cancel-step", "control", () => connection.command({ op: "cancel" }));
 
-  picture.onWorld.on(({ paused, speed: shown, steps_left: left, steps_total: total }) => {
+  picture.onWorld.on(({ paused, speed: shown, task, steps_left: left, steps_total: total }) => {
     const play = byId("play");
     play.ariaLabel = paused ? "Play" : "Pause";
     play.querySelector("use")?.setAttribute("href", paused ? "#i-play" : "#i-pause");
     setText("speed", shown === "max" ? "max" : `${brief(shown)}/s`);
-    const cancel = connection.can("control") ? () => actions.run("cancel-step") : undefined;
-    const label = `Stepping: ${count(left)} generations to go`;
-    tasks.set("step", left > 1 ? { label, share: 1 - left / total, cancel } : null);
+    const cancel = task === "step" && connection.can("control") ? () => actions.run("cancel-step") : undefined;
+    const label = TASK_LABELS[task] ?? `Stepping: ${count(left)} generations to go`;
+    tasks.set("step", left > 0 ? { label, share: 1 - left / total, cancel } : null);
   });
 }
 

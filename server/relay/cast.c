@@ -145,14 +145,15 @@ void cast_write_frame(const struct snapshot *snapshot, uint64_t origin, struct b
                                            (json_int_t)edit->width, (json_int_t)edit->height));
   }
   json_t *frame = json_pack(
-      "{sI sI sI sb so sI sI si ss sI sI sI sf sb sb sI sI}", "origin", (json_int_t)origin,
+      "{sI sI sI sb so sI sI si ss sI sI sI sf sb sb sI sI ss}", "origin", (json_int_t)origin,
       "sequence", (json_int_t)snapshot->sequence, "due", (json_int_t)snapshot->due, "continuous",
       snapshot->continuous, "edits", edits, "width", (json_int_t)status->grid.width, "height",
       (json_int_t)status->grid.height, "edges", status->grid.edges, "rule", status->rule.name,
       "generation", (json_int_t)status->generation, "revision", (json_int_t)status->revision,
       "population", (json_int_t)status->population, "speed", status->speed, "paused",
       status->paused, "auto_reseed", status->auto_reseed, "steps_left",
-      (json_int_t)status->steps_left, "steps_total", (json_int_t)status->steps_total);
+      (json_int_t)status->steps_left, "steps_total", (json_int_t)status->steps_total, "task",
+      status->task);
   append_json(out, frame);
   json_decref(frame);
 }
@@ -206,6 +207,8 @@ bool cast_read_frame(const uint8_t *message, size_t size, uint64_t origin, struc
     status->auto_reseed = json_is_true(json_object_get(fields, "auto_reseed"));
     status->steps_left = (uint64_t)number(fields, "steps_left");
     status->steps_total = (uint64_t)number(fields, "steps_total");
+    const char *task = json_string_value(json_object_get(fields, "task"));
+    snprintf(status->task, sizeof status->task, "%s", task ? task : "");
   }
   json_decref(fields);
   return valid;

@@ -20,7 +20,8 @@ static bool same_physics(const struct world_status *a, const struct world_status
 
 static bool same_settings(const struct world_status *a, const struct world_status *b) {
   return a->speed == b->speed && a->paused == b->paused && a->auto_reseed == b->auto_reseed &&
-         a->steps_left == b->steps_left && a->steps_total == b->steps_total;
+         a->steps_left == b->steps_left && a->steps_total == b->steps_total &&
+         strcmp(a->task, b->task) == 0;
 }
 
 /* Sets the moment's versions, and returns whether it can be predicted from `last`. */

@@ -13,14 +13,14 @@ static void write_world(const struct world_status *status, bool with_glsl, struc
   struct buffer glsl = {0};
   if (with_glsl) rule_glsl(&status->rule, &glsl);
   json_t *world =
-      json_pack("{sI sI ss ss si si so sb sb sI sI ss*}", "width", (json_int_t)status->grid.width,
-                "height", (json_int_t)status->grid.height, "edges", edges_name(status->grid.edges),
-                "rule", status->rule.name, "states", (int)status->rule.states, "planes",
-                (int)rule_planes(&status->rule), "speed",
+      json_pack("{sI sI ss ss si si so sb sb sI sI ss ss*}", "width",
+                (json_int_t)status->grid.width, "height", (json_int_t)status->grid.height, "edges",
+                edges_name(status->grid.edges), "rule", status->rule.name, "states",
+                (int)status->rule.states, "planes", (int)rule_planes(&status->rule), "speed",
                 status->speed == SPEED_MAX ? json_string("max") : json_real(status->speed),
                 "paused", status->paused, "auto_reseed", status->auto_reseed, "steps_left",
                 (json_int_t)status->steps_left, "steps_total", (json_int_t)status->steps_total,
-                "glsl", (const char *)glsl.data);
+                "task", status->task, "glsl", (const char *)glsl.data);
   char *text = json_dumps(world, JSON_COMPACT);
   size_t begun = record_begin(out, RECORD_WORLD);
   buffer_append(out, text, strlen(text));

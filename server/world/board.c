@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define BAND_BYTES (1 << 20)
+#define PART_BYTES (4 << 20)
 
 bool shapes_differ(const struct shape *a, const struct shape *b) {
   return a->grid.width != b->grid.width || a->grid.height != b->grid.height ||
@@ -58,45 +59,67 @@ size_t change_rects(const struct change *change, struct rect rects[MAX_CHANGE_RE
   return count;
 }
 
-struct stamping {
+struct applying {
   struct board *board;
-  int64_t x, y;
-  enum write_mode mode;
+  const struct change *change;
+  board_report_fn *report;
+  void *context;
+  uint64_t unreported_bytes;
 };
 
+/* Call it before work on so many bytes, which begins `done` rows down. */
+static void report_between(struct applying *applying, uint64_t bytes, int64_t done, int64_t rows) {
+  if (applying->unreported_bytes >= PART_BYTES) {
+    applying->unreported_bytes = 0;
+    applying->report(applying->context, (uint64_t)done, (uint64_t)rows);
+  }
+  applying->unreported_bytes += bytes;
+}
+
+static void seed(struct applying *applying, struct rect area) {
+  struct board *board = applying->board;
+  area = rect_intersect(area, grid_rect(board->shape.grid));
+  int64_t bytes = row_bytes(area.width, &board->shape.rule), rows = divide_up(PART_BYTES, bytes);
+  for (int64_t done = 0; done < area.height; done += rows) {
+    struct rect part = {area.x, area.y + done, area.width, MIN(rows, area.height - done)};
+    report_between(applying, (uint64_t)(bytes * part.height), done, area.height);
+    engine_seed(board->engine, &applying->change->soup, part);
+  }
+}
+
 static void stamp_chunk(void *context, const struct pattern_chunk *chunk) {
-  const struct stamping *stamping = context;
-  struct rect places[4], rect = {stamping->x + chunk->x, stamping->y + chunk->y, chunk->cells.width,
-                                 chunk->cells.height};
-  size_t count = appearances(stamping->board->shape.grid, rect, places);
+  struct applying *applying = context;
+  const struct change *change = applying->change;
+  report_between(applying, bitmap_bytes(&chunk->cells), chunk->y - change->live.y,
+                 change->live.height);
+  struct rect places[4],
+      rect = {change->x + chunk->x, change->y + chunk->y, chunk->cells.width, chunk->cells.height};
+  size_t count = appearances(change->shape.grid, rect, places);
   for (size_t i = 0; i < count; i++)
-    engine_write(stamping->board->engine, &chunk->cells, places[i].x, places[i].y, stamping->mode);
+    engine_write(applying->board->engine, &chunk->cells, places[i].x, places[i].y,
+                 change->erases ? WRITE_ERASE : WRITE_OVER);
 }
 
-void board_write(void *board, const struct pattern_chunk *chunk) {
-  stamp_chunk(&(struct stamping){board, 0, 0, WRITE_OVER}, chunk);
-}
-
-bool board_apply(struct board *board, const struct change *change, struct error *error) {
+bool board_apply(struct board *board, const struct change *change, board_report_fn *report,
+                 void *context, struct error *error) {
   bool fresh = op_is_fresh(change->op);
   /* A reseed overwrites every cell, so clearing them first would be wasted. */
   if (!(fresh && !change->seeds ? board_empty(board, &change->shape, error)
                                 : reshape(board, &change->shape, !fresh, error)))
     return false;
+  struct applying applying = {board, change, report, context, 0};
   struct rect places[4];
   size_t count = appearances(change->shape.grid, change->area, places);
   for (size_t i = 0; i < count; i++) {
     if (change->clears) engine_clear(board->engine, places[i]);
-    if (change->seeds) engine_seed(board->engine, &change->soup, places[i]);
+    if (change->seeds) seed(&applying, places[i]);
   }
-  struct stamping stamping = {board, change->x, change->y,
-                              change->erases ? WRITE_ERASE : WRITE_OVER};
   if (!change->pattern)
     return !change->stamp_size ||
-           stamp_unpack(change->stamp, change->stamp_size, stamp_chunk, &stamping) ||
+           stamp_unpack(change->stamp, change->stamp_size, stamp_chunk, &applying) ||
            fail(error, "a stored pattern is damaged");
   for (size_t i = 0; i < change->pattern->chunk_count; i++)
-    stamp_chunk(&stamping, &change->pattern->chunks[i]);
+    stamp_chunk(&applying, &change->pattern->chunks[i]);
   return true;
 }
 

@@ -28,26 +28,30 @@ static void hand_over(void *argument) {
   free(job);
 }
 
-bool copy_out(struct world *world, struct rect area, struct worker *worker, band_fn *each,
-              void *context) {
+const char *copy_out(struct world *world, enum task_kind kind, struct rect area,
+                     struct worker *worker, band_fn *each, void *context) {
   int64_t began = clock_now();
-  for (int64_t y = area.y; !rect_is_empty(area) && y < area.y + area.height;) {
-    simulation_attend(world);
+  const char *failure = NULL;
+  task_begin(world, kind);
+  for (int64_t y = area.y; !failure && !rect_is_empty(area) && y < area.y + area.height;) {
+    task_report(world, (uint64_t)(y - area.y), (uint64_t)area.height);
+    if (kind == TASK_EXPORT && world->stopping) failure = "the server is stopping";
     if (!worker_wait(worker, STAGING_BYTES, STAGING_WAIT)) continue;
     struct band_job *job = allocate(1, sizeof *job);
     *job = (struct band_job){each, context, board_read_band(&world->board, area, y)};
     y += job->band.cells.height;
     worker_post(worker, hand_over, job, bitmap_bytes(&job->band.cells));
   }
+  task_end(world);
   simulation_spent(world, STAGE_COPY, began);
-  return !engine_lost(world->board.engine);
+  return engine_lost(world->board.engine) ? "the GPU was reset meanwhile" : failure;
 }
 
 struct export {
   struct request *request;
   FILE *file;
   struct rle_writer *writer;
-  bool whole;
+  const char *failure;
 };
 
 static void export_band(void *context, const struct pattern_chunk *band) {
@@ -59,7 +63,7 @@ static void finish_export(void *argument) {
   struct request *request = export->request;
   struct error error;
   bool good = rle_writer_finish(export->writer, &error) &&
-              (export->whole || fail(&error, "the GPU was reset meanwhile; try again"));
+              (!export->failure || fail(&error, "%s; try again", export->failure));
   int fd = good ? dup(fileno(export->file)) : -1;
   if (good && fd < 0) fail(&error, "cannot hand over the pattern: %m");
   off_t size = lseek(fileno(export->file), 0, SEEK_END);
@@ -114,8 +118,8 @@ void export_begin(struct world *world, struct request *request) {
   *export = (struct export){request, file,
                             rle_writer_begin(fileno(file), request->gzip, &shape->rule, shape->grid,
                                              area, world->position.generation),
-                            false};
-  export->whole = copy_out(world, area, world->exporter, export_band, export);
+                            NULL};
+  export->failure = copy_out(world, TASK_EXPORT, area, world->exporter, export_band, export);
   worker_post(world->exporter, finish_export, export, 1);
   /* Anyone may export, so the world gets as long again to itself before the next one. */
   world->next_export_at = 2 * clock_now() - began;

@@ -30,19 +30,27 @@ static bool is_busy(const struct world *world) {
 }
 
 struct world_status frames_status(struct world *world) {
-  if (world->away) return world->frozen;
-  const struct step *step = &world->step;
-  bool long_step = step->request && clock_now() - step->began > SHOW_PROGRESS_AFTER;
-  return (struct world_status){.grid = world->board.shape.grid,
-                               .rule = world->board.shape.rule,
-                               .generation = world->position.generation,
-                               .revision = world->position.revision,
-                               .population = world->frames.population,
-                               .speed = world->controls.speed,
-                               .paused = world->controls.paused,
-                               .auto_reseed = world->controls.auto_reseed,
-                               .steps_left = long_step ? step->left : 0,
-                               .steps_total = long_step ? step->total : 0};
+  struct world_status status = {.grid = world->board.shape.grid,
+                                .rule = world->board.shape.rule,
+                                .generation = world->position.generation,
+                                .revision = world->position.revision,
+                                .population = world->frames.population,
+                                .speed = world->controls.speed,
+                                .paused = world->controls.paused,
+                                .auto_reseed = world->controls.auto_reseed};
+  if (world->away) status = world->frozen;
+  task_describe(world, &status);
+  return status;
+}
+
+void frames_leave(struct world *world) {
+  world->frozen = frames_status(world);
+  world->away = true;
+}
+
+void frames_return(struct world *world) {
+  world->away = false;
+  frames_prompt(world);
 }
 
 void frames_count(struct world *world) {
@@ -119,8 +127,7 @@ static struct snapshot *repeat_last(struct world *world) {
   struct snapshot *snapshot = snapshot_create(&last->status, last->tiles, last->tile_count);
   memcpy(snapshot->cells[0], last->cells[0],
          (size_t)(last->cells[last->tile_count] - last->cells[0]));
-  snapshot->status.steps_left = world->frozen.steps_left;
-  snapshot->status.steps_total = world->frozen.steps_total;
+  task_describe(world, &snapshot->status);
   snapshot->continuous = true;
   return snapshot;
 }

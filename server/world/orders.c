@@ -39,11 +39,23 @@ static bool restore(struct world *world, const char *name, struct change *change
   return false;
 }
 
+static void report_rows(void *world, uint64_t done, uint64_t total) {
+  task_report(world, done, total);
+}
+
+static bool apply(struct world *world, const struct change *change, struct error *error) {
+  frames_leave(world);
+  task_begin(world, TASK_WRITE);
+  bool applied = board_apply(&world->board, change, report_rows, world, error);
+  task_end(world);
+  frames_return(world);
+  return applied;
+}
+
 /* The engine's part of a change. `name` is a restore's. */
 static bool make(struct world *world, struct change *change, const char *name,
                  struct error *error) {
-  if (change->op != OP_REWIND && change->op != OP_RESTORE)
-    return board_apply(&world->board, change, error);
+  if (change->op != OP_REWIND && change->op != OP_RESTORE) return apply(world, change, error);
   bool made = name ? restore(world, name, change, error) : rebuild(world, change->source, error);
   change->shape = world->board.shape;
   return made;

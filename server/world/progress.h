@@ -7,12 +7,11 @@
 
 struct progress {
   const char *what, *unit;
-  uint64_t total;
   int64_t began, shown; /* `shown` is 0 until it has been */
 };
 
-struct progress progress_begin(const char *what, uint64_t total, const char *unit);
-void progress_show(struct progress *progress, uint64_t done);
+struct progress progress_begin(const char *what, const char *unit);
+void progress_show(struct progress *progress, uint64_t done, uint64_t total);
 /* Wipes the line. */
 void progress_end(struct progress *progress);
 

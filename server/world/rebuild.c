@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "common/log.h"
-#include "server/world/progress.h"
 #include "server/world/simulation.h"
 
 #define KEYFRAME_BYTES (UINT64_C(32) << 20) /* for all of them */
@@ -12,7 +11,6 @@
 #define KEYFRAME_WORK (30 * MILLISECOND)
 #define KEYFRAME_WORK_PER_BYTE 25
 
-#define PROGRESS_INTERVAL (100 * MILLISECOND)
 #define RECOVERY_ATTEMPTS 5
 
 void keyframes_free(struct keyframes *keyframes) {
@@ -44,58 +42,55 @@ void keyframes_tend(struct world *world, struct position position) {
 
 struct journey {
   struct world *world;
-  struct progress progress;
-  uint64_t done;
+  uint64_t done, generations;
 };
 
-static struct journey depart(struct world *world, uint64_t generations) {
-  if (!world->away) world->frozen = frames_status(world);
-  world->away = true;
-  return (struct journey){world, progress_begin("Replaying", generations, "generations"), 0};
+static void depart(struct world *world) {
+  frames_leave(world);
+  task_begin(world, TASK_REWIND);
 }
 
 static void report(struct journey *journey) {
-  struct world *world = journey->world;
-  if (!world->started) progress_show(&journey->progress, journey->done);
-  if (clock_now() - journey->progress.began > SHOW_PROGRESS_AFTER) {
-    world->frozen.steps_total = MAX(journey->progress.total, 1);
-    world->frozen.steps_left = MAX(journey->progress.total - journey->done, 1);
-    frames_want(world, PROGRESS_INTERVAL, 0);
-  }
-  simulation_attend(world);
+  task_report(journey->world, journey->done, journey->generations);
 }
 
-static void arrive(struct journey *journey) {
-  progress_end(&journey->progress);
-  journey->world->away = journey->world->frames.continuous = false;
-  frames_prompt(journey->world);
-}
-
-static void load_band(void *context, const struct pattern_chunk *band) {
-  struct journey *journey = context;
-  board_write(&journey->world->board, band);
+static void report_change(void *journey, uint64_t rows_done, uint64_t rows) {
+  (void)rows_done; /* a replay counts generations */
+  (void)rows;
   report(journey);
 }
 
-static bool load_file(struct journey *journey, const char *file, struct error *error) {
-  struct folder *folder = journey->world->store->folder;
+static void arrive(struct world *world) {
+  task_end(world);
+  world->frames.continuous = false;
+  frames_return(world);
+}
+
+static void load_band(void *context, const struct pattern_chunk *band) {
+  struct world *world = context;
+  engine_write(world->board.engine, &band->cells, band->x, band->y, WRITE_OVER);
+  task_report(world, (uint64_t)band->y, (uint64_t)world->board.shape.grid.height);
+}
+
+static bool load_file(struct world *world, const char *file, struct error *error) {
+  struct folder *folder = world->store->folder;
   struct checkpoint_header header;
   bool readable = checkpoint_read_header(folder, file, &header) == SIGNATURE_GOOD;
-  if (readable && !board_empty(&journey->world->board, &header.shape, error)) return false;
-  return (readable && checkpoint_read(folder, file, &header, load_band, journey)) ||
+  if (readable && !board_empty(&world->board, &header.shape, error)) return false;
+  task_begin(world, TASK_RESTORE);
+  return (readable && checkpoint_read(folder, file, &header, load_band, world)) ||
          fail(error, "%s/%s is damaged", folder_name(folder), file);
 }
 
-static bool load_base(struct journey *journey, const struct plan *plan, struct error *error) {
-  struct world *world = journey->world;
+static bool load_base(struct world *world, const struct plan *plan, struct error *error) {
   if (plan->base == BASE_CHECKPOINT) {
     char file[FILE_NAME_MAX];
     store_checkpoint_file(plan->start, file);
-    return load_file(journey, file, error);
+    return load_file(world, file, error);
   }
   if (plan->base == BASE_FRESH) return true;
   if (!board_empty(&world->board, &world->keyframes.shapes[plan->index], error)) return false;
-  board_write(&world->board, &(struct pattern_chunk){0, 0, world->keyframes.cells[plan->index]});
+  engine_write(world->board.engine, &world->keyframes.cells[plan->index], 0, 0, WRITE_OVER);
   return true;
 }
 
@@ -120,13 +115,14 @@ static bool follow(struct journey *journey, const struct plan *plan, struct erro
   struct world *world = journey->world;
   struct buffer body = {0};
   struct change change = {.start = plan->start};
-  bool good = load_base(journey, plan, error);
+  bool good = load_base(world, plan, error);
+  task_begin(world, TASK_REWIND);
   world->keyframes.work = 0;
   for (size_t i = 0; good && i < plan->leg_count; i++) {
     if (i || plan->base == BASE_FRESH)
       good = (store_read_change(world->store, plan->legs[i].revision, &change, &body) ||
               fail(error, "the journal is damaged")) &&
-             board_apply(&world->board, &change, error);
+             board_apply(&world->board, &change, report_change, journey, error);
     good = good && step_to(journey, change.start, plan->legs[i].generation, error);
     report(journey);
   }
@@ -142,11 +138,13 @@ static bool travel(struct world *world, struct position target, struct error *er
                 "generation %" PRIu64 " of revision %" PRIu64
                 " cannot be rebuilt: what it needs is damaged or was not kept",
                 target.generation, target.revision);
-  struct journey journey = depart(world, plan.generations);
-  bool good = follow(&journey, &plan, error);
+  depart(world);
+  bool good = follow(&(struct journey){world, 0, plan.generations}, &plan, error);
   free(plan.legs);
-  if (good) arrive(&journey);
-  progress_end(&journey.progress);
+  if (good)
+    arrive(world);
+  else
+    task_end(world);
   return good;
 }
 
@@ -172,9 +170,9 @@ bool rebuild_from_file(struct world *world, const char *file, uint64_t *generati
     return fail(error, "%s/%s is damaged", folder_name(world->store->folder), file);
   *generation = header.generation;
   frames_count(world);
-  struct journey journey = depart(world, 0);
-  if (load_file(&journey, file, error)) {
-    arrive(&journey);
+  depart(world);
+  if (load_file(world, file, error)) {
+    arrive(world);
     return true;
   }
   rebuild_present(world);
@@ -183,7 +181,7 @@ bool rebuild_from_file(struct world *world, const char *file, uint64_t *generati
 
 void rebuild_engine(struct world *world) {
   simulation_warn(world, "the GPU context was lost; rebuilding the world from its last checkpoint");
-  depart(world, 0);
+  depart(world);
   struct error error;
   for (unsigned attempt = 0; attempt < RECOVERY_ATTEMPTS && !world->stopping; attempt++) {
     sleep(attempt); /* a device that is being reset needs a moment */

@@ -23,7 +23,7 @@ struct save {
   struct kept_checkpoint checkpoint;
   char name[NAME_MAX_BYTES + 1]; /* empty for one of the history's */
   uint64_t journal_failures;
-  bool whole;
+  const char *failure; /* of the copy */
 
   /* The worker's, until `finished`. */
   struct checkpoint_writer *writer;
@@ -78,11 +78,11 @@ static void close_file(void *job) {
     named_file(save->name, file);
   else
     store_checkpoint_file(save->checkpoint.position, file);
-  if (save->whole) {
+  if (!save->failure) {
     save->saved = checkpoint_finish(save->writer, file, &save->checkpoint.bytes, &save->error);
   } else {
     checkpoint_abandon(save->writer);
-    fail(&save->error, "the GPU was reset while a checkpoint was being saved");
+    fail(&save->error, "cannot save a checkpoint: %s", save->failure);
   }
   simulation_spent(world, STAGE_SAVE, began);
   save->finished = true;
@@ -101,8 +101,8 @@ void saving_begin(struct world *world, const char *name, struct request *request
   snprintf(save->name, sizeof save->name, "%s", name ? name : "");
   int64_t began = clock_now();
   worker_post(saving->worker, open_file, save, 0);
-  save->whole =
-      copy_out(world, grid_rect(world->board.shape.grid), saving->worker, write_band, save);
+  save->failure = copy_out(world, TASK_SAVE, grid_rect(world->board.shape.grid), saving->worker,
+                           write_band, save);
   worker_post(saving->worker, close_file, save, 1);
   if (name) return;
   saving->saved_at = clock_now();

@@ -2,7 +2,7 @@
  *
  * One thread owns the engine and runs simulation_run(). Other threads reach it only through the
  * mailbox. Work that holds the world still for long (copying it out, rebuilding it) is an ordinary
- * function that calls simulation_attend() every few milliseconds, so that frames and queries go on.
+ * function that calls task_report() every few milliseconds, so that frames and queries go on.
  * Changes wait their turn meanwhile. */
 #ifndef GLIDERCAST_SIMULATION_H
 #define GLIDERCAST_SIMULATION_H
@@ -15,13 +15,13 @@
 #include "server/store/worker.h"
 #include "server/world/board.h"
 #include "server/world/pace.h"
+#include "server/world/progress.h"
 #include "server/world/staleness.h"
 #include "server/world/world.h"
 
 #define NEVER INT64_MAX
 /* The longest that the thread works before it looks at the mailbox again. */
 #define SLICE (12 * MILLISECOND)
-#define SHOW_PROGRESS_AFTER (200 * MILLISECOND)
 #define MAX_KEYFRAMES 16
 
 struct request {
@@ -96,6 +96,14 @@ struct step {
   int64_t began;
 };
 
+/* Work that holds the world still. */
+struct task {
+  enum task_kind { TASK_NONE, TASK_REWIND, TASK_RESTORE, TASK_SAVE, TASK_EXPORT, TASK_WRITE } kind;
+  int64_t began;
+  struct progress progress;
+  uint64_t done, total;
+};
+
 struct world {
   struct world_options options;
   pthread_t thread;
@@ -111,6 +119,7 @@ struct world {
   struct controls controls;
   struct requests waiting; /* commands and exports, in order */
   struct step step;
+  struct task task;
   struct pace pace;
   struct frames frames;
   struct keyframes keyframes;
@@ -142,6 +151,15 @@ void simulation_fail(struct world *world, const char *cause);
 /* Adds the time since `began` to a stage's, and returns it. Any thread. */
 int64_t simulation_spent(struct world *world, enum stage stage, int64_t began);
 
+/* task.c */
+/* One that is under way goes on as this kind. */
+void task_begin(struct world *world, enum task_kind kind);
+/* Calls simulation_attend(). */
+void task_report(struct world *world, uint64_t done, uint64_t total);
+void task_end(struct world *world);
+/* Fills in the status's progress. */
+void task_describe(const struct world *world, struct world_status *status);
+
 /* startup.c */
 bool startup(struct world *world, struct world_start *report, struct error *error);
 
@@ -162,6 +180,9 @@ void reply_history(struct world *world, struct request *request);
 
 /* frames.c */
 struct world_status frames_status(struct world *world);
+/* Between these, the engine may hold anything: viewers keep the last picture and status. */
+void frames_leave(struct world *world);
+void frames_return(struct world *world);
 /* Brings the population up to date. */
 void frames_count(struct world *world);
 /* Likewise, but a large world that is running is not counted over and over. */
@@ -179,9 +200,9 @@ void frames_free(struct frames *frames);
 /* copying.c */
 typedef void band_fn(void *context, const struct pattern_chunk *band);
 /* Hands `area` to `each` on the worker's thread, with only so much of it in memory at once. Returns
- * when it has all been read; false if the engine was lost meanwhile. */
-bool copy_out(struct world *world, struct rect area, struct worker *worker, band_fn *each,
-              void *context);
+ * when it has all been read, with NULL; or with why the copy is worthless. */
+const char *copy_out(struct world *world, enum task_kind kind, struct rect area,
+                     struct worker *worker, band_fn *each, void *context);
 bool export_can_begin(struct world *world);
 void export_begin(struct world *world, struct request *request);
 

@@ -18,7 +18,8 @@ struct world_status {
   uint64_t population; /* exact when paused; while running it may be a little old */
   double speed;        /* generations a second, or SPEED_MAX */
   bool paused, auto_reseed;
-  uint64_t steps_left, steps_total; /* of a long step or rewind under way */
+  char task[12];                    /* long work under way, as docs/frames.md names it, or "" */
+  uint64_t steps_left, steps_total; /* of that, in its own units */
 };
 
 struct snapshot {

@@ -160,6 +160,7 @@ for (const stopper of [{ op: "cancel" }, { op: "config", paused: true }]) {
     const client = await join(t, server, { view: {} });
     const stepping = server.command({ op: "step", generations: ENORMOUS });
     await client.until(() => client.world?.steps_total === ENORMOUS);
+    assert.equal(client.world.task, "step");
     await server.command({ op: "draw", cells: [0, 0], state: 0 });
     await server.command(stopper);
     const reply = await stepping;
