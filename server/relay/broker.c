@@ -1,6 +1,7 @@
 #include "server/relay/broker.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,23 +11,29 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/metric.h"
+#include "server/authority/tokens.h"
 
 /* The number is that of the format of the messages. */
 #define SUBJECT_PREFIX "glidercast.1"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 #define MAX_WORLD_NAME 64
-#define MAX_URLS 16
 
 /* Milliseconds, chosen so that any fault is noticed and mended within five seconds. */
 #define PATIENCE 2000
 #define PING_INTERVAL 1000
-#define RECONNECT_WAIT 200
+#define RECONNECT_WAIT 100
+#define RECONNECT_JITTER_BITS 7
 
 struct broker {
   natsConnection *connection;
   char world[MAX_WORLD_NAME + 1];
   atomic_bool connected, closing;
   _Atomic uint64_t sent_bytes, sent_messages, reconnects;
+  _Atomic natsStatus logged; /* the last failure to reconnect */
+
+  pthread_mutex_t lock;
+  pthread_cond_t changed;
+  int callers; /* the connection and subscriptions from which a callback may yet come */
 };
 
 struct subject {
@@ -60,11 +67,21 @@ bool broker_check_options(const struct broker_options *options, struct error *er
          is_readable("--nats-key", options->key, error);
 }
 
+static void count_callers(struct broker *broker, int change) {
+  pthread_mutex_lock(&broker->lock);
+  broker->callers += change;
+  pthread_cond_signal(&broker->changed);
+  pthread_mutex_unlock(&broker->lock);
+}
+
+static void on_unsubscribed(void *broker) { count_callers(broker, -1); }
+
 static void on_connected(natsConnection *connection, void *context) {
   (void)connection;
   struct broker *broker = context;
   broker->connected = true;
   broker->reconnects++;
+  broker->logged = NATS_OK;
   log_line("connected to the broker");
 }
 
@@ -76,6 +93,27 @@ static void on_disconnected(natsConnection *connection, void *context) {
   }
 }
 
+/* The library stops trying only when the same credentials have been refused twice running. */
+static void on_closed(natsConnection *connection, void *context) {
+  (void)connection;
+  struct broker *broker = context;
+  broker->connected = false;
+  if (!broker->closing) log_line("the broker refuses these credentials: mend them and restart");
+  count_callers(broker, -1);
+}
+
+/* Also the only chance to say why a broker that answers is still of no use. */
+static int64_t choose_delay(natsConnection *connection, int attempts, void *context) {
+  (void)attempts;
+  struct broker *broker = context;
+  const char *text;
+  natsStatus status = natsConnection_GetLastError(connection, &text);
+  if (status && atomic_exchange(&broker->logged, status) != status) {
+    log_line("cannot use the broker yet: %s", natsStatus_GetText(status));
+  }
+  return RECONNECT_WAIT + (int64_t)random_number(RECONNECT_JITTER_BITS);
+}
+
 static void on_error(natsConnection *connection, natsSubscription *subscription, natsStatus status,
                      void *context) {
   (void)connection, (void)subscription, (void)context;
@@ -85,11 +123,11 @@ static void on_error(natsConnection *connection, natsSubscription *subscription,
 static natsStatus set_urls(natsOptions *settings, const char *list) {
   struct buffer copy = {0};
   buffer_printf(&copy, "%s", list);
-  char *rest = (char *)copy.data;
-  const char *urls[MAX_URLS];
+  const char **urls = allocate(copy.size + 1, sizeof *urls);
   int count = 0;
-  while (rest && count < MAX_URLS) urls[count++] = strsep(&rest, ",");
+  for (char *rest = (char *)copy.data; rest;) urls[count++] = strsep(&rest, ",");
   natsStatus status = natsOptions_SetServers(settings, urls, count);
+  free(urls);
   buffer_free(&copy);
   return status;
 }
@@ -102,14 +140,14 @@ static natsStatus configure(natsOptions *settings, const struct broker_options *
   natsOptions_SetPingInterval(settings, PING_INTERVAL);
   natsOptions_SetMaxPingsOut(settings, 2);
   natsOptions_SetMaxReconnect(settings, -1);
-  natsOptions_SetReconnectWait(settings, RECONNECT_WAIT);
-  natsOptions_SetReconnectJitter(settings, RECONNECT_WAIT, RECONNECT_WAIT);
+  natsOptions_SetCustomReconnectDelay(settings, choose_delay, broker);
   natsOptions_SetFailRequestsOnDisconnect(settings, true);
   natsOptions_UseGlobalMessageDelivery(settings, true);
   natsOptions_SetSendAsap(settings, !batch);
   natsOptions_SetNoEcho(settings, true);
   natsOptions_SetDisconnectedCB(settings, on_disconnected, broker);
   natsOptions_SetReconnectedCB(settings, on_connected, broker);
+  natsOptions_SetClosedCB(settings, on_closed, broker);
   natsOptions_SetErrorHandler(settings, on_error, broker);
 
   natsStatus status = set_urls(settings, options->url);
@@ -138,6 +176,8 @@ struct broker *broker_connect(const struct broker_options *options, bool batch,
                               struct error *error) {
   struct broker *broker = allocate(1, sizeof *broker);
   snprintf(broker->world, sizeof broker->world, "%s", options->world ? options->world : "main");
+  pthread_mutex_init(&broker->lock, NULL);
+  pthread_cond_init(&broker->changed, NULL);
   natsOptions *settings = NULL;
   natsStatus status = natsOptions_Create(&settings);
   if (!status) status = configure(settings, options, batch, broker);
@@ -152,16 +192,24 @@ struct broker *broker_connect(const struct broker_options *options, bool batch,
   bool usable = !status || status == NATS_NOT_YET_CONNECTED;
   if (!usable) explain(status, error);
   natsOptions_Destroy(settings);
-  if (usable) return broker;
+  if (usable) {
+    count_callers(broker, 1);
+    return broker;
+  }
   broker_close(broker);
   return NULL;
 }
 
+/* nats_CloseAndWait() would do the waiting, but it leaks the last messages and, after TLS, frees a
+ * list of OpenSSL's that OpenSSL then frees again. */
 void broker_close(struct broker *broker) {
-  if (!broker) return;
   broker->closing = true;
   natsConnection_Destroy(broker->connection);
-  nats_CloseAndWait(0);
+  pthread_mutex_lock(&broker->lock);
+  while (broker->callers) pthread_cond_wait(&broker->changed, &broker->lock);
+  pthread_mutex_unlock(&broker->lock);
+  pthread_cond_destroy(&broker->changed);
+  pthread_mutex_destroy(&broker->lock);
   free(broker);
 }
 
@@ -170,6 +218,9 @@ natsSubscription *broker_subscribe(struct broker *broker, const char *topic, nat
   natsSubscription *subscription = NULL;
   natsConnection_Subscribe(&subscription, broker->connection, subject_of(broker, topic).text,
                            handler, context);
+  if (subscription && !natsSubscription_SetOnCompleteCB(subscription, on_unsubscribed, broker)) {
+    count_callers(broker, 1);
+  }
   return subscription;
 }
 

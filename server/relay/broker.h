@@ -24,7 +24,7 @@ bool broker_check_options(const struct broker_options *options, struct error *er
  * With `batch`, sends wait up to a millisecond for others to join them. */
 struct broker *broker_connect(const struct broker_options *options, bool batch,
                               struct error *error);
-/* Destroy every subscription first. Once it returns, nothing more is delivered. Accepts NULL. */
+/* Destroy every subscription first. Once it returns, nothing more is delivered. */
 void broker_close(struct broker *broker);
 
 /* A topic is a subject without the world's prefix. The handler owns each message. NULL on failure.

@@ -8,7 +8,7 @@
 #include "common/wire/bytes.h"
 #include "server/authority/message.h"
 
-/* A tile's message starts with these, little-endian, and goes on with tile_encode()'s data. */
+/* A tile's message starts with these, little-endian, and goes on with tile_encode_by()'s data. */
 enum {
   AT_ORIGIN = 0,
   AT_SEQUENCE = 8,
@@ -16,7 +16,8 @@ enum {
   AT_KEY = 24,
   AT_PLANES = 30,
   AT_BASE = 31,
-  TILE_HEADER = 32
+  AT_GROUPED = 32,
+  TILE_HEADER = 33
 };
 
 static struct tile_id id_of(uint64_t key) {
@@ -78,40 +79,46 @@ struct cast_topic cast_topic(struct tile_id id) {
   return topic;
 }
 
-/* What was held becomes the prior, and `held` is left holding what was the prior. A key starts
- * afresh, since it may be for a relay that holds nothing. */
-static void advance(struct cast_tile *tile, enum tile_base base, size_t size, uint64_t sequence) {
-  if (size != tile->size) {
-    tile->held = reallocate(tile->held, size, 1);
-    tile->prior = reallocate(tile->prior, size, 1);
-  }
+static struct tile_past past_of(const struct cast_tile *tile) {
+  return (struct tile_past){tile->held, tile->has_prior ? tile->prior : NULL, tile->id.level};
+}
+
+/* A key starts afresh, since it may be for a relay that holds nothing. */
+static void advance(struct cast_tile *tile, struct tile_method method, const uint8_t *cells,
+                    size_t size, uint64_t sequence) {
   uint8_t *last = tile->held;
-  tile->held = tile->prior;
+  tile->held = memcpy(reallocate(tile->prior, size, 1), cells, size);
   tile->prior = last;
-  tile->has_prior = base != BASE_ZERO;
+  tile->has_prior = method.base != BASE_ZERO;
   tile->size = size;
   tile->sequence = sequence;
 }
 
 void cast_write_tile(struct cast_tile *tile, struct tile_codec *codec, uint64_t origin,
-                     const struct snapshot *snapshot, const uint8_t *cells, struct buffer *out) {
-  unsigned planes = rule_planes(&snapshot->status.rule);
+                     const struct snapshot *frame, const uint8_t *cells, struct buffer *out) {
+  unsigned planes = rule_planes(&frame->status.rule);
   size_t size = tile_bytes(tile->id.level, planes);
   /* Zoomed-out tiles come only when some relay asks, and it may hold none of the last. */
   bool builds = tile->size == size && !tile->id.level;
-  const uint8_t *bases[BASE_COUNT] = {NULL, tile->held, tile->has_prior ? tile->prior : NULL};
-  struct tile_past past = {bases[BASE_HELD], bases[BASE_PRIOR], tile->id.level};
-  enum tile_base base = builds ? tile_choose_method(cells, past, size).base : BASE_ZERO;
+  struct tile_past past = builds ? past_of(tile) : (struct tile_past){0};
+  struct tile_method method = tile_choose_method(cells, past, size);
 
-  uint8_t header[TILE_HEADER] = {[AT_PLANES] = (uint8_t)planes, [AT_BASE] = (uint8_t)base};
+  uint8_t header[TILE_HEADER] = {
+      [AT_PLANES] = (uint8_t)planes, [AT_BASE] = method.base, [AT_GROUPED] = method.grouped};
   put_number(header + AT_ORIGIN, origin, 8);
-  put_number(header + AT_SEQUENCE, snapshot->sequence, 8);
+  put_number(header + AT_SEQUENCE, frame->sequence, 8);
   put_number(header + AT_BUILDS_ON, tile->sequence, 8);
   put_number(header + AT_KEY, tile_key(tile->id), AT_PLANES - AT_KEY);
   buffer_append(out, header, sizeof header);
-  tile_encode(codec, cells, bases[base], size, out);
-  advance(tile, base, size, snapshot->sequence);
-  memcpy(tile->held, cells, size);
+  tile_encode_by(codec, method, past, cells, size, out);
+  advance(tile, method, cells, size, frame->sequence);
+}
+
+static bool can_follow(const struct cast_tile *tile, struct tile_method method, size_t size,
+                       uint64_t builds_on) {
+  if (method.base == BASE_ZERO) return !method.grouped;
+  return tile->size == size && tile->sequence == builds_on &&
+         (tile->has_prior || (method.base == BASE_HELD && !method.grouped));
 }
 
 void cast_read_tile(struct cast_table *table, struct tile_codec *codec, uint64_t origin,
@@ -119,21 +126,19 @@ void cast_read_tile(struct cast_table *table, struct tile_codec *codec, uint64_t
   if (size < TILE_HEADER || get_number(message + AT_ORIGIN, 8) != origin) return;
   struct cast_tile *tile =
       cast_find(table, id_of(get_number(message + AT_KEY, AT_PLANES - AT_KEY)));
-  unsigned planes = message[AT_PLANES], base = message[AT_BASE];
-  if (!tile || planes < 1 || planes > MAX_PLANES || base >= BASE_COUNT) return;
+  unsigned planes = message[AT_PLANES];
+  if (!tile || planes < 1 || planes > MAX_PLANES || message[AT_BASE] >= BASE_COUNT) return;
 
+  struct tile_method method = {message[AT_BASE], message[AT_GROUPED]};
   size_t bytes = tile_bytes(tile->id.level, planes);
-  bool follows = tile->size == bytes && tile->sequence == get_number(message + AT_BUILDS_ON, 8) &&
-                 (base != BASE_PRIOR || tile->has_prior);
-  if (base != BASE_ZERO && !follows) {
+  uint8_t cells[MAX(MAX_PLANES * TILE_PLANE_BYTES, TILE_SHADE_BYTES)];
+  if (can_follow(tile, method, bytes, get_number(message + AT_BUILDS_ON, 8)) &&
+      tile_decode_by(codec, method, past_of(tile), message + TILE_HEADER, size - TILE_HEADER, cells,
+                     bytes)) {
+    advance(tile, method, cells, bytes, get_number(message + AT_SEQUENCE, 8));
+  } else {
     tile->size = 0;
-    return;
   }
-  advance(tile, (enum tile_base)base, bytes, get_number(message + AT_SEQUENCE, 8));
-  if (base == BASE_ZERO) memset(tile->held, 0, bytes);
-  if (base == BASE_HELD) memcpy(tile->held, tile->prior, bytes);
-  if (!tile_decode(codec, message + TILE_HEADER, size - TILE_HEADER, tile->held, bytes))
-    tile->size = 0;
 }
 
 void cast_write_frame(const struct snapshot *snapshot, uint64_t origin, struct buffer *out) {

@@ -51,7 +51,7 @@ struct cast_topic cast_topic(struct tile_id id);
 
 /* `origin` is the sender's address. Messages from any other are ignored. */
 void cast_write_tile(struct cast_tile *tile, struct tile_codec *codec, uint64_t origin,
-                     const struct snapshot *snapshot, const uint8_t *cells, struct buffer *out);
+                     const struct snapshot *frame, const uint8_t *cells, struct buffer *out);
 void cast_read_tile(struct cast_table *table, struct tile_codec *codec, uint64_t origin,
                     const uint8_t *message, size_t size);
 

@@ -13,6 +13,9 @@
 #include "server/relay/publisher.h"
 
 #define LARGEST_PROMPT_ANSWER 65536
+/* Zoomed-out tiles are ordered for all relays together, so that more relays do not mean more work.
+ * This is just under the period at which each asks, so they fall into step and seldom wait. */
+#define ONCE_PERIOD (90 * MILLISECOND)
 
 struct member {
   uint32_t site;
@@ -27,8 +30,10 @@ struct hub {
   struct mail *mail;
   struct publisher *publisher;
   LIST_HEAD(, member) members;
-  json_t *under_way; /* the set of requests whose answers have not left */
-  int64_t next_heartbeat;
+  json_t *under_way;  /* the set of requests whose answers have not left */
+  struct buffer once; /* tiles that wait for `next_once` */
+  int64_t next_heartbeat, next_once;
+  bool watch_is_stale;
   uint64_t rival;
 };
 
@@ -47,15 +52,34 @@ static struct request_key key_of(uint64_t relay, uint64_t number) {
   return key;
 }
 
-static void watch_all(struct hub *hub, const struct buffer *once) {
-  struct buffer tiles = {0};
-  struct member *member;
-  LIST_FOREACH(member, &hub->members, link)
-  buffer_append(&tiles, member->tiles.data, member->tiles.size);
-  origin_watch(hub->origin, WATCHER_RELAYS, (const struct tile_id *)tiles.data,
-               tiles.size / sizeof(struct tile_id), (const struct tile_id *)once->data,
-               once->size / sizeof(struct tile_id));
+/* Returns how many are left. */
+static size_t remove_repeats(struct buffer *list) {
+  struct tile_id *tiles = (struct tile_id *)list->data;
+  size_t total = list->size / sizeof *tiles, count = 0;
+  if (total) qsort(tiles, total, sizeof *tiles, snapshot_compare_tiles);
+  for (size_t i = 0; i < total; i++) {
+    if (!count || tile_key(tiles[i]) != tile_key(tiles[count - 1])) tiles[count++] = tiles[i];
+  }
+  return count;
+}
+
+static void watch_all(struct hub *hub, int64_t now) {
+  struct buffer tiles = {0}, once = {0};
+  for (struct member *member = LIST_FIRST(&hub->members); member;
+       member = LIST_NEXT(member, link)) {
+    buffer_append(&tiles, member->tiles.data, member->tiles.size);
+  }
+  if (hub->once.size && now >= hub->next_once) {
+    once = hub->once;
+    hub->once = (struct buffer){0};
+    hub->next_once = now + ONCE_PERIOD;
+  }
+  size_t count = remove_repeats(&tiles), once_count = remove_repeats(&once);
+  origin_watch(hub->origin, WATCHER_RELAYS, (const struct tile_id *)tiles.data, count,
+               (const struct tile_id *)once.data, once_count);
+  hub->watch_is_stale = false;
   buffer_free(&tiles);
+  buffer_free(&once);
 }
 
 static struct member *hear(struct hub *hub, uint32_t site) {
@@ -78,7 +102,7 @@ static void forget(struct hub *hub, struct member *member) {
   LIST_REMOVE(member, link);
   buffer_free(&member->tiles);
   free(member);
-  watch_all(hub, &(struct buffer){0});
+  hub->watch_is_stale = true;
 }
 
 static void take_watch(struct hub *hub, struct member *member, const json_t *message) {
@@ -94,7 +118,8 @@ static void take_watch(struct hub *hub, struct member *member, const json_t *mes
                  (tiles.size && memcmp(tiles.data, member->tiles.data, tiles.size) != 0);
   buffer_free(&member->tiles);
   member->tiles = tiles;
-  if (changed || json_is_true(json_object_get(message, "urgent"))) watch_all(hub, &once);
+  if (changed || json_is_true(json_object_get(message, "urgent"))) hub->watch_is_stale = true;
+  buffer_append(&hub->once, once.data, once.size);
   buffer_free(&keys);
   buffer_free(&once);
 }
@@ -150,14 +175,18 @@ static void take_report(struct hub *hub, struct member *member, const struct let
 
 static void on_letter(void *context, struct letter *letter) {
   struct hub *hub = context;
-  if (letter_is(letter, "notice")) {
+  if (letter->peer > UINT32_MAX) {
     if (hub->rival != letter->peer) {
       log_line("another origin is using this world's name on the broker: set --nats-world");
     }
     hub->rival = letter->peer;
     return;
   }
-  if (!(uint32_t)letter->peer) return;
+  if (!letter->peer) return;
+  if (letter_is(letter, "search")) {
+    hub->next_heartbeat = 0;
+    return;
+  }
   struct member *member = hear(hub, (uint32_t)letter->peer);
   if (letter_is(letter, "request")) {
     take_request(hub, letter);
@@ -202,7 +231,8 @@ static int64_t service(void *context) {
     if (now - member->heard_at > CAST_LEASE) forget(hub, member);
   }
   if (now >= hub->next_heartbeat) send_notice(hub, hub->origin->state);
-  return hub->next_heartbeat;
+  if (hub->watch_is_stale || (hub->once.size && now >= hub->next_once)) watch_all(hub, now);
+  return hub->once.size ? MIN(hub->next_heartbeat, hub->next_once) : hub->next_heartbeat;
 }
 
 static void metrics(void *context, struct buffer *out) {
@@ -221,6 +251,7 @@ static void destroy(void *context) {
   struct hub *hub = context;
   hub->origin->relays.context = NULL;
   publisher_destroy(hub->publisher);
+  mail_send(hub->mail, LANE_PROMPT, (struct letter){.peer = MAIL_EVERYONE, .kind = "goodbye"});
   mail_close(hub->mail);
   for (struct member *member = LIST_FIRST(&hub->members), *next; member; member = next) {
     next = LIST_NEXT(member, link);
@@ -228,6 +259,7 @@ static void destroy(void *context) {
     free(member);
   }
   json_decref(hub->under_way);
+  buffer_free(&hub->once);
   free(hub);
 }
 

@@ -84,11 +84,14 @@ static bool send_part(const struct envelope *envelope, uint64_t offset, struct b
 static void send_parts(void *argument) {
   struct envelope *envelope = argument;
   struct buffer part = {0};
-  uint64_t offset = 0;
+  uint64_t offset = 0, size = body_size(&envelope->letter.body);
+  bool sent;
   do {
-    envelope->left = send_part(envelope, offset, &part);
+    sent = send_part(envelope, offset, &part);
     offset += PART_BYTES;
-  } while (envelope->left && offset < body_size(&envelope->letter.body));
+  } while (sent && offset < size);
+  /* After the last of several parts, it may be only the confirmation that went missing. */
+  envelope->left = sent || (size > PART_BYTES && offset >= size);
   buffer_free(&part);
   body_free(&envelope->letter.body);
   if (envelope->letter.number) {

@@ -11,8 +11,9 @@
 
 #define MAIL_EVERYONE 0
 
-/* Letters in one lane keep their order. Bulk ones do not hold up the others. */
-enum lane { LANE_PROMPT, LANE_BULK, LANE_COUNT };
+/* Letters in one lane keep their order, and do not hold up those in another. Commands have their
+ * own because they may be large, yet must stay in order. */
+enum lane { LANE_PROMPT, LANE_COMMANDS, LANE_BULK, LANE_COUNT };
 
 struct letter {
   uint64_t peer; /* the other side's address */
@@ -27,7 +28,7 @@ struct mail_hooks {
   struct tasks *tasks;
   /* Borrowed, but the callee may take the body and leave an empty one. */
   void (*received)(void *context, struct letter *letter);
-  /* For a letter with a number: it has left, or could not. */
+  /* For a letter with a number: `left` is false only if it certainly did not arrive. */
   void (*sent)(void *context, const struct letter *letter, bool left);
 };
 

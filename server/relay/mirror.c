@@ -8,9 +8,10 @@
 #include "common/metric.h"
 #include "server/relay/cast.h"
 
-/* A relay that is this far behind drops messages, and catches up by keys. */
-#define MAX_BACKLOG_BYTES ((size_t)16 << 20)
-#define BACKLOG_BYTES_PER_MESSAGE 256
+/* A relay that is this far behind drops every message until it has caught up, and then gets keys.
+ */
+#define MAX_BACKLOG_FRAMES 30
+#define MAX_BACKLOG_BYTES ((size_t)64 << 20)
 /* Time for keys to arrive, before they are asked for again. */
 #define ASK_AGAIN_AFTER (300 * MILLISECOND)
 
@@ -20,10 +21,11 @@ struct mirror {
   struct site site;
   struct tasks *thread;
   natsSubscription *frames;
-  _Atomic size_t backlog, subscribed;
+  _Atomic size_t backlog_bytes, backlog_frames, subscribed;
   _Atomic uint64_t gaps;
   pthread_mutex_t door; /* keeps a delivery from posting to a thread that has ended */
   atomic_bool stopped;
+  bool dropping; /* the delivery thread's */
 
   /* The thread's own. */
   uint64_t origin;
@@ -47,12 +49,11 @@ static void post(struct order order, void (*call)(void *order)) {
   tasks_post(order.mirror->thread, call, copy);
 }
 
-static size_t weight_of(natsMsg *message) {
-  return BACKLOG_BYTES_PER_MESSAGE + (size_t)natsMsg_GetDataLength(message);
+static bool is_frame(natsMsg *message) {
+  return strcmp(strrchr(natsMsg_GetSubject(message), '.') + 1, CAST_FRAME_TOPIC) == 0;
 }
 
 static void order_free(struct order *order) {
-  if (order->message) order->mirror->backlog -= weight_of(order->message);
   natsMsg_Destroy(order->message);
   buffer_free(&order->tiles);
   buffer_free(&order->once);
@@ -72,8 +73,8 @@ static bool needs_key(const struct mirror *mirror, const struct cast_tile *tile)
   return tile->watched && exists && (!tile->size || tile->sequence < mirror->frame.sequence);
 }
 
-/* Tells the origin all that is wanted. It answers with a snapshot if `urgent`, or if keys are asked
- * for. Unless `always`, nothing is sent when there are none. Takes `once`. */
+/* Tells the origin all that is wanted. It answers with a snapshot if `urgent`, or if keys or `once`
+ * are asked for. Unless `always`, nothing is sent when there are none. Takes `once`. */
 static void report(struct mirror *mirror, json_t *once, bool urgent, bool always) {
   json_t *tiles = json_array(), *keys = json_array();
   int64_t now = clock_now();
@@ -119,7 +120,9 @@ static void give_snapshot(struct mirror *mirror, bool follows) {
 
 static void take_frame(struct mirror *mirror, const uint8_t *message, size_t size) {
   uint64_t last = mirror->frame.sequence;
-  if (!mirror->origin || !cast_read_frame(message, size, mirror->origin, &mirror->frame)) return;
+  if (mirror->stopped || !mirror->origin ||
+      !cast_read_frame(message, size, mirror->origin, &mirror->frame))
+    return;
   bool follows = mirror->has_frame && mirror->frame.sequence == last + 1;
   mirror->gaps += mirror->has_frame && !follows;
   mirror->has_frame = true;
@@ -132,13 +135,13 @@ static void take_message(void *argument) {
   struct mirror *mirror = order->mirror;
   const uint8_t *bytes = (const uint8_t *)natsMsg_GetData(order->message);
   size_t size = (size_t)natsMsg_GetDataLength(order->message);
-  if (mirror->stopped) {
-    /* Nobody is listening. */
-  } else if (strcmp(strrchr(natsMsg_GetSubject(order->message), '.') + 1, CAST_FRAME_TOPIC) == 0) {
+  if (is_frame(order->message)) {
     take_frame(mirror, bytes, size);
+    mirror->backlog_frames--;
   } else {
     cast_read_tile(&mirror->table, mirror->codec, mirror->origin, bytes, size);
   }
+  mirror->backlog_bytes -= size;
   order_free(order);
 }
 
@@ -147,10 +150,14 @@ static void on_message(natsConnection *connection, natsSubscription *subscriptio
   (void)connection, (void)subscription;
   struct mirror *mirror = context;
   pthread_mutex_lock(&mirror->door);
-  if (mirror->stopped || mirror->backlog > MAX_BACKLOG_BYTES) {
+  mirror->dropping = (mirror->dropping && mirror->backlog_bytes) ||
+                     mirror->backlog_frames > MAX_BACKLOG_FRAMES ||
+                     mirror->backlog_bytes > MAX_BACKLOG_BYTES;
+  if (mirror->stopped || mirror->dropping) {
     natsMsg_Destroy(message);
   } else {
-    mirror->backlog += weight_of(message);
+    mirror->backlog_bytes += (size_t)natsMsg_GetDataLength(message);
+    mirror->backlog_frames += is_frame(message);
     post((struct order){.mirror = mirror, .message = message}, take_message);
   }
   pthread_mutex_unlock(&mirror->door);
@@ -181,7 +188,7 @@ static void watch(void *argument) {
   ids = (const struct tile_id *)order->once.data;
   for (size_t i = 0; i < order->once.size / sizeof *ids; i++)
     cast_list_add(once, subscribe(mirror, ids[i])->id);
-  report(mirror, once, true, true);
+  report(mirror, once, !order->once.size, true);
   order_free(order);
 }
 

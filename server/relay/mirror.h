@@ -20,7 +20,7 @@ void mirror_destroy(struct mirror *mirror);
 void mirror_watch(struct mirror *mirror, const struct tile_id *tiles, size_t count,
                   const struct tile_id *once, size_t once_count);
 
-/* Every CAST_HEARTBEAT: which origin to follow, and the last snapshot it is known to have sent. */
+/* Every CAST_HEARTBEAT: the origin to follow or 0, and the last frame it is known to have sent. */
 void mirror_follow(struct mirror *mirror, uint64_t origin, uint64_t sequence);
 
 void mirror_metrics(struct mirror *mirror, struct buffer *out);

@@ -1,6 +1,9 @@
 /* Publishes, on a thread of its own, the tiles that any relay wants: each once, however many do.
  *
- * Threads: any. Nothing blocks, and snapshots are skipped if the broker cannot keep up. */
+ * When the thread or the broker cannot keep up, relays get fewer frames, further apart, which can
+ * still be predicted from one another.
+ *
+ * Threads: any. Nothing blocks. */
 #ifndef GLIDERCAST_PUBLISHER_H
 #define GLIDERCAST_PUBLISHER_H
 
@@ -18,7 +21,7 @@ void publisher_want(struct publisher *publisher, const struct buffer *tiles, boo
 /* Retains the snapshot. */
 void publisher_offer(struct publisher *publisher, struct snapshot *snapshot);
 
-/* Of the last snapshot that it has finished with. */
+/* Of the last frame that it has finished with. Frames are numbered apart from snapshots. */
 uint64_t publisher_sequence(struct publisher *publisher);
 void publisher_metrics(struct publisher *publisher, struct buffer *out);
 

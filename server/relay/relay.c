@@ -24,6 +24,7 @@ struct pending {
   struct request *request;
   uint64_t number;
   int64_t query_at; /* 0 until it has left */
+  bool may_repeat;
   TAILQ_ENTRY(pending) link;
 };
 
@@ -96,33 +97,43 @@ static void send_presence(struct relay *relay, bool with_roster) {
   json_decref(presence);
 }
 
+static bool does(const struct request *request, const char *action) {
+  return !request->only_check && strcmp(request->action, action) == 0;
+}
+
+static void send_request(struct relay *relay, struct pending *pending) {
+  struct request *request = pending->request;
+  const struct caller *caller = &request->caller;
+  pending->number = ++relay->asked;
+  pending->query_at = 0;
+  struct letter letter = {.peer = relay->origin, .kind = "request", .number = pending->number};
+  letter.fields = json_pack("{ss sb sI ss ss so sb}", "action", request->action, "only_check",
+                            request->only_check, "viewer", (json_int_t)caller->viewer, "name",
+                            caller->name, "address", caller->address, "token",
+                            valid_text(caller->token), "accepted", caller->token_was_accepted);
+  if (does(request, ACTION_UPLOAD)) {
+    letter.body = request->body;
+    request->body = (struct body){0};
+    mail_send(relay->mail, LANE_BULK, letter);
+  } else {
+    /* The original stays, for a repeat or for the id that a refusal needs. */
+    buffer_append(&letter.body.bytes, request->body.bytes.data, request->body.bytes.size);
+    mail_send(relay->mail, does(request, ACTION_COMMAND) ? LANE_COMMANDS : LANE_PROMPT, letter);
+  }
+}
+
 static void ask(struct authority *authority, struct request *request) {
   struct relay *relay = relay_of(authority);
   if (!relay->origin) {
     refuse(request, NOT_SENT);
     return;
   }
-  if (relay->presence_is_stale && strcmp(request->action, ACTION_WORLD) == 0)
-    send_presence(relay, false);
+  if (relay->presence_is_stale && does(request, ACTION_WORLD)) send_presence(relay, false);
   struct pending *pending = allocate(1, sizeof *pending);
-  *pending = (struct pending){.request = request, .number = ++relay->asked};
+  pending->request = request;
+  pending->may_repeat = !does(request, ACTION_COMMAND) && !does(request, ACTION_UPLOAD);
   TAILQ_INSERT_TAIL(&relay->pending, pending, link);
-
-  const struct caller *caller = &request->caller;
-  struct letter letter = {.peer = relay->origin, .kind = "request", .number = pending->number};
-  letter.fields = json_pack("{ss sb sI ss ss so sb}", "action", request->action, "only_check",
-                            request->only_check, "viewer", (json_int_t)caller->viewer, "name",
-                            caller->name, "address", caller->address, "token",
-                            valid_text(caller->token), "accepted", caller->token_was_accepted);
-  bool upload = strcmp(request->action, ACTION_UPLOAD) == 0 && !request->only_check;
-  if (upload) {
-    letter.body = request->body;
-    request->body = (struct body){0};
-  } else {
-    /* The original stays, for the id that a refusal needs. */
-    buffer_append(&letter.body.bytes, request->body.bytes.data, request->body.bytes.size);
-  }
-  mail_send(relay->mail, upload ? LANE_BULK : LANE_PROMPT, letter);
+  send_request(relay, pending);
 }
 
 static void on_sent(void *context, const struct letter *letter, bool left) {
@@ -135,6 +146,11 @@ static void on_sent(void *context, const struct letter *letter, bool left) {
 static void take_answer(struct relay *relay, struct letter *letter) {
   struct pending *pending = find(relay, letter->number);
   if (!pending) return;
+  if (letter_is(letter, "lost") && pending->may_repeat) {
+    pending->may_repeat = false;
+    send_request(relay, pending);
+    return;
+  }
   struct request *request = take(relay, pending);
   int status, role;
   if (json_unpack(letter->fields, "{si si}", "status", &status, "role", &role) || role < 0 ||
@@ -166,10 +182,17 @@ static void take_notice(struct relay *relay, const struct letter *letter) {
   json_decref(notice);
 }
 
+static void lose_origin(struct relay *relay) {
+  log_line("lost the origin: waiting for it");
+  change_origin(relay, 0);
+}
+
 static void on_letter(void *context, struct letter *letter) {
   struct relay *relay = context;
   if (relay->stopped) return;
   if (letter_is(letter, "notice")) take_notice(relay, letter);
+  if (!relay->origin || letter->peer != relay->origin) return;
+  if (letter_is(letter, "goodbye")) lose_origin(relay);
   if (letter_is(letter, "answer") || letter_is(letter, "lost")) take_answer(relay, letter);
 }
 
@@ -177,6 +200,10 @@ static void on_letter(void *context, struct letter *letter) {
 static void heartbeat(struct relay *relay, int64_t now) {
   relay->next_heartbeat = now + CAST_HEARTBEAT;
   mirror_follow(relay->mirror, relay->origin, relay->origin_sequence);
+  if (!relay->origin) {
+    mail_send(relay->mail, LANE_PROMPT, (struct letter){.peer = MAIL_EVERYONE, .kind = "search"});
+    return;
+  }
   send_presence(relay, true);
   struct pending *pending;
   TAILQ_FOREACH(pending, &relay->pending, link) {
@@ -190,12 +217,9 @@ static void heartbeat(struct relay *relay, int64_t now) {
 static int64_t service(struct authority *authority) {
   struct relay *relay = relay_of(authority);
   int64_t now = clock_now();
-  if (relay->origin && now - relay->heard_at > CAST_LEASE) {
-    log_line("lost the origin: waiting for it");
-    change_origin(relay, 0);
-  }
-  if (!relay->origin) return INT64_MAX;
+  if (relay->origin && now - relay->heard_at > CAST_LEASE) lose_origin(relay);
   if (now >= relay->next_heartbeat) heartbeat(relay, now);
+  if (!relay->origin) return relay->next_heartbeat;
   int64_t presence_due = relay->presence_at + PRESENCE_INTERVAL;
   if (relay->presence_is_stale && now >= presence_due) send_presence(relay, false);
   return relay->presence_is_stale ? MIN(presence_due, relay->next_heartbeat)
