@@ -1,0 +1,182 @@
+// What relays cost the origin and their viewers, and how soon they heal. Arguments choose the
+// parts: audience, latency, healing, features.
+import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Cluster, FaultyLink } from "../support/broker.js";
+import { connect } from "../support/client.js";
+import { temporaryFolder, TOKEN, until } from "../support/server.js";
+import { viewerLoad } from "../support/viewer_load.js";
+
+const WINDOW_SECONDS = 3;
+const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
+const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(share * (values.length - 1))];
+const ms = (value) => `${value.toFixed(value < 20 ? 1 : 0)} ms`;
+
+async function withCluster(measure) {
+  const cluster = await Cluster.open();
+  try {
+    return await measure(cluster);
+  } finally {
+    await cluster.close();
+  }
+}
+
+function cpuSeconds({ pid }) {
+  const threads = readdirSync(`/proc/${pid}/task`);
+  return threads.reduce((sum, id) => sum + parseInt(readFileSync(`/proc/${pid}/task/${id}/schedstat`, "utf8")) / 1e9, 0);
+}
+
+/** The origin's rates over the same generations of the same soup. The broker counts the bytes. */
+function originCost(relayCount, viewersEach) {
+  return withCluster(async (cluster) => {
+    const origin = await cluster.origin([]);
+    const relays = await cluster.relays(relayCount);
+    const loads = relays.map((relay) => viewerLoad(relay, viewersEach, WINDOW_SECONDS + 1.5));
+    await until(async () => (await origin.metrics()).glidercast_audience >= relayCount * viewersEach);
+    const look = async () => ({
+      bytes: (await cluster.broker.clients())[0].in_bytes,
+      generation: (await origin.world()).generation,
+      cpu: cpuSeconds(origin),
+      seconds: performance.now() / 1000,
+    });
+    await until(async () => (await origin.world()).generation >= 100);
+    const before = await look();
+    await sleep(WINDOW_SECONDS * 1000);
+    const after = await look();
+    const rate = (name) => (after[name] - before[name]) / (after.seconds - before.seconds);
+    const share = Math.min(...(await Promise.all(loads)).map((load) => load.frames_received_share));
+    return { cpu: rate("cpu"), bytes: rate("bytes"), speed: rate("generation"), share };
+  });
+}
+
+async function audience() {
+  const [few, many] = [await originCost(1, 10), await originCost(3, 500)];
+  const change = (name, show) => {
+    const percent = 100 * (many[name] / few[name] - 1);
+    return `${show(few[name])} to ${show(many[name])} (${percent < 0 ? "" : "+"}${percent.toFixed(1)}%)`;
+  };
+  const from = "from 1 relay with 10 viewers to 3 with 1,500";
+  row(`Origin's CPU, ${from}`, change("cpu", (cores) => `${cores.toFixed(3)} cores`), "under +20%", "");
+  row(`Origin's outgoing bytes, ${from}`, change("bytes", (rate) => `${(rate / 125_000).toFixed(1)} Mbit/s`), "under +20%", "");
+  const served = `${many.speed.toFixed(1)} generations/s, ${(100 * many.share).toFixed(1)}% of frames`;
+  row("With those 1,500: the world's speed, and what the worst 1% of viewers get", served, "", "");
+}
+
+/** The same frames at the origin and at a relay. */
+function latency() {
+  return withCluster(async (cluster) => {
+    const sites = [await cluster.origin([]), await cluster.relay()];
+    const clients = await Promise.all(sites.map((site) => connect(site, { view: { predict: true }, decode: false })));
+    const arrivals = clients.map((client) => {
+      const times = new Map();
+      client.on("frame", ({ generation }) => times.has(generation) || times.set(generation, performance.now()));
+      return times;
+    });
+    await clients[1].until(() => clients[1].frame?.generation > 400);
+    const delays = [...arrivals[1]]
+      .filter(([generation]) => generation >= 100 && arrivals[0].has(generation))
+      .map(([generation, time]) => time - arrivals[0].get(generation));
+    const measured = `${ms(quantile(delays, 0.5))} median, ${ms(quantile(delays, 0.99))} p99`;
+    row("Latency that a relay adds, 1920x1080 view, generations 100 to 400", measured, "", "5 ms");
+  });
+}
+
+async function timed(work) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** Each is timed until a viewer shows a change made at the origin after the fault. */
+function healing() {
+  return withCluster(async (cluster) => {
+    const args = ["--state", temporaryFolder()];
+    let origin = await cluster.origin([...args, "--paused"]);
+    const link = await new FaultyLink().open(cluster.broker);
+    let relay = await cluster.relay({ via: [link.url] });
+    const watch = () => connect(relay, { view: { predict: true }, decode: false });
+    let client = await watch();
+    await client.until(() => client.frames);
+    const showsChange = async () => {
+      const { revision } = await origin.command({ op: "fill", x: 0, y: 0, width: 9, height: 9 });
+      await client.until(() => client.frame?.revision >= revision);
+    };
+    const heal = async (name, fault) => {
+      const time = await timed(() => fault().then(showsChange));
+      row(`Healing after ${name}`, ms(time), "5 s", "");
+    };
+    for (const [name, kind] of [["tile", /\.tile\./], ["frame", /\.frame /]]) {
+      await heal(`a lost ${name} of a paused world`, async () => void link.loseOne(kind));
+    }
+    await origin.command({ op: "config", paused: false });
+    await heal("a lost tile of a running world", () => link.loseOne(/\.tile\./));
+    await heal("kill -9 and a restart of the broker", () => cluster.broker.kill().then(() => cluster.broker.start()));
+    await heal("kill -9 and a restart of the relay", async () => {
+      await relay.kill();
+      relay = await cluster.relay({ wait: false });
+      client = await watch();
+    });
+    for (const [name, end] of [["kill -9", "kill"], ["SIGTERM", "stop"]]) {
+      await heal(`${name} and a restart of the origin`, async () => {
+        await origin[end]();
+        origin = await cluster.origin(args);
+      });
+    }
+
+    const other = await connect(await cluster.relay(), { view: { predict: true }, decode: false });
+    await other.until(() => other.frames);
+    await origin.command({ op: "config", rule: "B34/S34" });
+    await origin.command({ op: "reseed" });
+    process.kill(relay.pid, "SIGSTOP");
+    const [before, frames] = [await origin.world(), other.frames];
+    const seconds = (await timed(() => sleep(5000))) / 1000;
+    const speed = ((await origin.world()).generation - before.generation) / seconds;
+    const measured = `${speed.toFixed(1)} generations/s, ${((other.frames - frames) / seconds).toFixed(1)} frames/s`;
+    row("While a relay is stopped for 5 s: the world, and another relay's viewer", measured, "60 generations/s", "");
+    await heal("that relay goes on", async () => process.kill(relay.pid, "SIGCONT"));
+  });
+}
+
+function features() {
+  return withCluster(async (cluster) => {
+    const origin = await cluster.origin(["--paused"]);
+    const relay = await cluster.relay();
+    const rle = Buffer.from(await origin.pattern());
+    const untilPicture = (view) => async (site) => {
+      const client = await connect(site, { hello: false, view, decode: false });
+      await new Promise((resolve) => client.once("frame", resolve));
+      client.close();
+    };
+    const sockets = new Map();
+    for (const site of [origin, relay]) sockets.set(site, await connect(site, { token: TOKEN }));
+    const overSocket = (command) => (site) => {
+      sockets.get(site).send({ ...command, id: 1 });
+      return new Promise((resolve) => sockets.get(site).on("text", (text) => text.id && resolve()));
+    };
+    const size = `${Math.round(rle.length / 1e6)} MB`;
+    const jobs = [
+      ["Joining, until the first picture", untilPicture({}), 9],
+      ["Joining zoomed out to the whole world", untilPicture({ x: -2048, y: -2048, width: 4096, height: 4096, level: 2 }), 5],
+      ["A paste over the WebSocket", overSocket({ op: "paste", pattern: "bo$2bo$3o!" }), 9],
+      ["A reseed over HTTP", (site) => site.command({ op: "reseed", seed: 1 }), 9],
+      ["GET /api/world", (site) => site.world(), 9],
+      [`Loading ${size} of RLE`, (site) => site.putPattern(rle), 3],
+      [`Exporting ${size} of RLE`, async (site) => (await site.fetch("api/pattern")).arrayBuffer(), 3],
+    ];
+    for (const [name, job, count] of jobs) {
+      const medians = [];
+      for (const site of [relay, origin]) {
+        const times = [];
+        while (times.length < count) times.push(await sleep(count > 5 ? 30 : 120).then(() => timed(() => job(site))));
+        medians.push(ms(quantile(times, 0.5)));
+      }
+      row(`${name}: through a relay, at the origin`, medians.join(", "), "", count > 3 ? "100 ms" : "");
+    }
+  });
+}
+
+row("Default world; origin, broker, relays and viewers on one machine", "Measured", "Must", "Aim");
+row("---", "---", "---", "---");
+for (const part of [audience, latency, healing, features]) {
+  if (process.argv.length === 2 || process.argv.includes(part.name)) await part();
+}
