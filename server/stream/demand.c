@@ -8,8 +8,8 @@
 
 #define WATCH_GAP (8 * MILLISECOND)
 #define FRAME_TIME (SECOND / 60)
-/* A little under a tenth of a second, since timers run late. */
-#define COARSE_PERIOD (96 * MILLISECOND)
+/* A little under a tenth of a second, which leaves room for a slow answer now and then. */
+#define COARSE_PERIOD (98 * MILLISECOND)
 #define GIVE_UP SECOND
 #define OVERVIEW_SAMPLES 128
 #define OVERVIEW_PERIOD (2 * SECOND)
@@ -73,7 +73,7 @@ void demand_arrived(struct stream *stream) {
   if (stream->history.newest_coarse != moment->number) return;
   if (demand->outstanding) {
     int64_t work = moment->arrived - demand->asked_at - 2 * FRAME_TIME;
-    demand->next_ask = MAX(demand->asked_at + COARSE_PERIOD, moment->arrived + 3 * work);
+    demand->next_ask = MAX(demand->beat + COARSE_PERIOD, moment->arrived + 3 * work);
     demand->outstanding = false;
   }
   if (demand->overview_view && overview_due(stream) <= moment->arrived &&
@@ -116,6 +116,8 @@ int64_t demand_service(struct stream *stream, int64_t now) {
   if (ask) {
     demand->outstanding = true;
     demand->asked_at = now;
+    /* A request that was a little late does not delay those after it. */
+    demand->beat = MIN(now, MAX(demand->beat + COARSE_PERIOD, now - COARSE_PERIOD / 2));
     demand->next_ask = now + GIVE_UP;
   }
   if (ask || (stream->views.changed && now - demand->watched_at >= WATCH_GAP)) {

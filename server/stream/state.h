@@ -79,6 +79,7 @@ struct arrival {
 struct demand {
   int64_t watched_at;         /* the last call of the watch hook */
   int64_t asked_at, next_ask; /* of zoomed-out tiles */
+  int64_t beat;               /* when they would have been asked for, with exact timers */
   bool outstanding;
   struct view *overview_view;
   struct blob *overview; /* the whole record; NULL if there is none yet */
