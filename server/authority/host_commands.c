@@ -75,9 +75,7 @@ static bool replace_token(struct call *call) {
     return fail(call->error, "role must be watch, draw or control");
   }
   if (!tokens_replace(tokens, role, call->error)) return false;
-  bool returns = role == ROLE_CONTROL && tokens->control_from_environment;
-  log_line("the %s token was replaced from %s%s", name, call->caller->address,
-           returns ? "; change GLIDERCAST_TOKEN too, which sets it at the next start" : "");
+  log_line("the %s token was replaced from %s", name, call->caller->address);
   call->origin->epoch++;
   origin_announce(call->origin);
   call->reply = json_pack("{sb ss}", "ok", true, "token", tokens->of[role]);

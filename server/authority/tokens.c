@@ -9,11 +9,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/log.h"
 
 #define TOKEN_MARK "#token="
+#define ENVIRONMENT_MARK "GLIDERCAST_TOKEN="
 #define LOCKED_LINE "locked\n"
 
 uint64_t random_number(unsigned bits) {
@@ -57,6 +59,9 @@ static struct buffer describe(const struct tokens *tokens) {
     tokens_link(tokens, role, &text);
     buffer_printf(&text, "\n");
   }
+  if (tokens->from_environment[0]) {
+    buffer_printf(&text, ENVIRONMENT_MARK "%s\n", tokens->from_environment);
+  }
   if (tokens->locked) buffer_printf(&text, LOCKED_LINE);
   return text;
 }
@@ -93,10 +98,12 @@ static bool load(struct tokens *tokens, struct buffer *text, struct error *error
   if (!file) {
     return errno == ENOENT || fail(error, "cannot read %s: %s", tokens->path, strerror(errno));
   }
+  fchmod(fileno(file), 0600); /* a copy from a backup may have lost that */
   char line[4096];
   while (fgets(line, sizeof line, file)) {
     buffer_printf(text, "%s", line);
     if (strcmp(line, LOCKED_LINE) == 0) tokens->locked = true;
+    sscanf(line, ENVIRONMENT_MARK "%256s", tokens->from_environment);
     char *link = line;
     enum role role;
     if (!role_parse(strsep(&link, " "), &role) || !link || !strchr(link, '\n')) continue;
@@ -109,15 +116,23 @@ static bool load(struct tokens *tokens, struct buffer *text, struct error *error
 
 static bool take_from_environment(struct tokens *tokens, struct error *error) {
   const char *token = getenv("GLIDERCAST_TOKEN");
-  if (!token || !*token) return true;
+  if (!token) token = "";
   bool fits = strlen(token) < TOKEN_BYTES;
   for (const char *next = token; *next; next++) fits = fits && isgraph((unsigned char)*next);
   if (!fits) {
     return fail(error, "GLIDERCAST_TOKEN must be at most %d ASCII characters, with no spaces",
                 TOKEN_BYTES - 1);
   }
-  snprintf(tokens->of[ROLE_CONTROL], TOKEN_BYTES, "%s", token);
-  tokens->control_from_environment = true;
+  /* A restart must neither revive a token that was replaced, nor keep one that was unset. */
+  char *control = tokens->of[ROLE_CONTROL];
+  bool replaced = *control && strcmp(control, tokens->from_environment) != 0;
+  if (!replaced || (*token && strcmp(token, tokens->from_environment) != 0)) {
+    snprintf(control, TOKEN_BYTES, "%s", token);
+  } else if (*token) {
+    log_line("GLIDERCAST_TOKEN was replaced, so it is not used: the control link is in %s",
+             tokens->path);
+  }
+  snprintf(tokens->from_environment, TOKEN_BYTES, "%s", token);
   return true;
 }
 

@@ -10,14 +10,15 @@
 struct tokens {
   char of[ROLE_COUNT][TOKEN_BYTES];
   bool locked;
-  bool control_from_environment;
+  char from_environment[TOKEN_BYTES]; /* GLIDERCAST_TOKEN as it was at the last start */
   const char *page_url;
   char folder[PATH_MAX - 32], path[PATH_MAX];
   bool temporary;
 };
 
-/* Reads those in `folder` and makes any that are missing; GLIDERCAST_TOKEN overrides the control
- * token. With no folder, the file is a temporary one. Borrows `page_url`. Close even on failure. */
+/* Reads those in `folder` and makes any that are missing; GLIDERCAST_TOKEN sets the control
+ * token, unless that very value has been replaced. With no folder, the file is a temporary one.
+ * Borrows `page_url`. Close even on failure. */
 bool tokens_open(struct tokens *tokens, const char *folder, const char *page_url,
                  struct error *error);
 void tokens_close(struct tokens *tokens);
