@@ -5,9 +5,13 @@
  * the origin over a broker (server/relay/relay.h). A site cannot tell which.
  *
  * A site tells its authority who is present:
+ *
  *   {"viewers":N, "cursors":[{viewer,name,x,y}], "leader_gone":VIEWER,
- * "roster":[{viewer,name,role}]} and hears notices. An "event" or a "warning" is as in
- * docs/protocol.md. A "state" replaces the last one whole, so that a lost one does no harm:
+ *    "roster":[{viewer,name,role}]}
+ *
+ * It hears notices. An "event" or a "warning" is as in docs/protocol.md. A "state" replaces the
+ * last one whole, so that a lost one does no harm:
+ *
  *   {"type":"state", "guests":ROLE, "locked":B, "viewers":N, "cursors":[...], "lead":{...},
  *    "removed":[VIEWER], "epoch":N}      the epoch changes when any token may have
  *

@@ -94,7 +94,7 @@ static void tell_feed(const struct job *job) {
   if (!text) return;
   ledger_spend(ledger, feed_lines, "", 1);
   origin_notify(job->origin, json_pack("{ss ss so}", "type", "event", "name",
-                                       caller->viewer ? caller->name : "A script", "text", text));
+                                       caller->name[0] ? caller->name : "A script", "text", text));
 }
 
 static void conclude_command(void *argument) {

@@ -10,8 +10,7 @@
 /* A JSON string even of text that quotes a user's bytes, or is cut short inside a character. */
 json_t *valid_text(const char *text);
 
-/* {"ok":false,"error":...}, with a copy of the `id` of `message` if that is not NULL and has one.
- */
+/* {"ok":false,"error":...}, with the `id` of `message`, which may be NULL or have none. */
 json_t *refusal(const char *cause, const json_t *message);
 void copy_id(json_t *reply, const json_t *message);
 

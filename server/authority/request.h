@@ -60,6 +60,10 @@ struct request {
   uint64_t tag; /* the asker's own */
 };
 
+/* Keeps what fits of `name`, in whole characters, but for those that steer a terminal or reorder
+ * the text around them. Text that is not UTF-8 gives an empty name. */
+void caller_set_name(struct caller *caller, const char *name);
+
 uint64_t body_size(const struct body *body);
 /* Appends that part of the body to `out`. False if the file cannot be read. */
 bool body_read(const struct body *body, uint64_t offset, size_t size, struct buffer *out);

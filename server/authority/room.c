@@ -63,8 +63,7 @@ void room_forget(struct room *room, uint32_t site) {
   if (viewer_of(room->lead) >> VIEWER_SITE_SHIFT == site) room_lead(room, NULL);
 }
 
-/* A relay's roster lags, and that of a crowd is cut short, so only the origin's can rule one out.
- */
+/* A relay's roster lags and a crowd's is cut short, so only the origin's can rule one out. */
 static bool may_be_present(const struct room *room, uint64_t viewer) {
   uint32_t number = (uint32_t)(viewer >> VIEWER_SITE_SHIFT);
   const json_t *site = json_object_get(room->sites, key_of(number).text);

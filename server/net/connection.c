@@ -104,9 +104,20 @@ bool connection_is_welcome(struct connection *connection, struct error *error) {
          fail(error, "one address may have %d connections", MAX_ADDRESS_CONNECTIONS);
 }
 
-bool connection_hold(struct connection *connection, size_t bytes, enum role role) {
-  bool had_room = connection->held <= 2 * message_limit(role);
-  bool server_had_room = connection->net->held <= MAX_HELD_BYTES || role == ROLE_CONTROL;
+void connection_start_transfer(struct connection *connection) {
+  connection->deadline = clock_now() + STALL_SECONDS * SECOND;
+}
+
+void connection_count_transfer(struct connection *connection, size_t bytes) {
+  if (!connection->deadline) return;
+  connection->deadline = MIN(connection->deadline + (int64_t)bytes * SECOND / MIN_BYTES_PER_SECOND,
+                             clock_now() + STALL_SECONDS * SECOND);
+}
+
+bool connection_hold(struct connection *connection, size_t bytes, enum role claimed) {
+  bool had_room = connection->held <= 2 * message_limit(claimed);
+  bool server_had_room =
+      connection->net->held <= MAX_HELD_BYTES || connection->role == ROLE_CONTROL;
   connection->held += bytes;
   connection->net->held += bytes;
   return had_room && (server_had_room || connection->held <= LITTLE_HELD_BYTES);

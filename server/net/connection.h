@@ -18,8 +18,13 @@ void connection_set_address(struct connection *connection, struct in6_addr addre
 /* False, and why, if it is past the limit on connections in all or from its address. */
 bool connection_is_welcome(struct connection *connection, struct error *error);
 
-/* Counts memory against the limits in limits.h, and says whether they still hold. */
-bool connection_hold(struct connection *connection, size_t bytes, enum role role);
+/* Sets the deadline for a body, a download or a long message, which its bytes then put off. */
+void connection_start_transfer(struct connection *connection);
+void connection_count_transfer(struct connection *connection, size_t bytes);
+
+/* Counts memory against the limits in limits.h, and says whether they still hold. A role that is
+ * only claimed raises the connection's own limit, but not the server's. */
+bool connection_hold(struct connection *connection, size_t bytes, enum role claimed);
 void connection_release(struct connection *connection, size_t bytes);
 
 /* Each request that is asked must be passed to connection_answered(), which returns its connection;

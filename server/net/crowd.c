@@ -81,7 +81,8 @@ static struct cursor *vacant_place(struct crowd *crowd, const struct session *se
     if (!place->session) return place;
     if (place->moved_at < stillest->moved_at) stillest = place;
   }
-  bool outranks = session->role == ROLE_CONTROL && stillest->session->role != ROLE_CONTROL;
+  bool outranks = session->connection->role == ROLE_CONTROL &&
+                  stillest->session->connection->role != ROLE_CONTROL;
   return outranks || clock_now() - stillest->moved_at > CURSOR_REST ? stillest : NULL;
 }
 
@@ -111,7 +112,7 @@ static json_t *roster(const struct crowd *crowd) {
     const struct session *session;
     TAILQ_FOREACH(session, &crowd->sessions, link) {
       if (json_array_size(list) == MAX_ROSTER) return list;
-      if (session->role != role) continue;
+      if (session->connection->role != role) continue;
       json_array_append_new(
           list, json_pack("{sI ss ss}", "viewer", (json_int_t)session->caller.viewer, "name",
                           session->caller.name, "role", role_name(role)));
@@ -201,7 +202,8 @@ static void tell(struct crowd *crowd, const json_t *notice, bool only_controller
   append_json(&text, notice);
   struct session *session;
   TAILQ_FOREACH(session, &crowd->sessions, link) {
-    if (only_controllers ? session->role == ROLE_CONTROL : session->viewer && !session->hidden) {
+    if (only_controllers ? session->connection->role == ROLE_CONTROL
+                         : session->viewer && !session->hidden) {
       session_send_text(session, &text);
     }
   }

@@ -46,21 +46,11 @@ static const char *phrase(enum status status) {
   return "Service Unavailable";
 }
 
-static void start_clock(struct connection *connection) {
-  connection->deadline = clock_now() + STALL_SECONDS * SECOND;
-}
-
-static void earn_time(struct connection *connection, size_t bytes) {
-  if (!connection->deadline) return;
-  connection->deadline = MIN(connection->deadline + (int64_t)bytes * SECOND / MIN_BYTES_PER_SECOND,
-                             clock_now() + STALL_SECONDS * SECOND);
-}
-
 enum status exchange_begin(struct connection *connection, int method, struct error *error) {
   struct lws *socket = connection->socket;
   struct exchange *exchange = connection->exchange = allocate(1, sizeof *exchange);
   connection->net->http_requests++;
-  start_clock(connection);
+  connection_start_transfer(connection);
   lws_set_timeout(socket, NO_PENDING_TIMEOUT, 0);
 
   struct header header;
@@ -98,6 +88,7 @@ void exchange_free(struct connection *connection) {
   body_free(&exchange->body);
   free(exchange);
   connection->exchange = NULL;
+  connection->role = ROLE_NONE;
 }
 
 void exchange_wait(struct connection *connection) {
@@ -106,7 +97,7 @@ void exchange_wait(struct connection *connection) {
 }
 
 static void resume(struct connection *connection) {
-  start_clock(connection);
+  connection_start_transfer(connection);
   lws_rx_flow_control(connection->socket, 1);
 }
 
@@ -120,7 +111,7 @@ void exchange_invite_body(struct connection *connection) {
 void exchange_count_body(struct connection *connection, size_t size) {
   struct exchange *exchange = connection->exchange;
   exchange->received += size;
-  if (!exchange->responding) earn_time(connection, size);
+  if (!exchange->responding) connection_count_transfer(connection, size);
 }
 
 /* The end of a body is announced again for as long as stray bytes follow it. */
@@ -151,13 +142,18 @@ void exchange_respond(struct connection *connection, enum status status, const c
   lws_callback_on_writable(connection->socket);
 }
 
-void exchange_refuse(struct connection *connection, enum status status, const char *cause) {
+void exchange_refuse_with(struct connection *connection, enum status status, const char *headers,
+                          const char *cause) {
   struct body body = {0};
   json_t *reply = refusal(cause, NULL);
   append_json(&body.bytes, reply);
   json_decref(reply);
   buffer_printf(&body.bytes, "\n");
-  exchange_respond(connection, status, "application/json", "", body);
+  exchange_respond(connection, status, "application/json", headers, body);
+}
+
+void exchange_refuse(struct connection *connection, enum status status, const char *cause) {
+  exchange_refuse_with(connection, status, "", cause);
 }
 
 static bool conclude(struct connection *connection) {
@@ -195,7 +191,7 @@ bool exchange_write(struct connection *connection) {
   exchange->head.size = 0;
   if (!body_read(&exchange->body, exchange->sent, size, out)) return false;
   exchange->sent += size;
-  earn_time(connection, size);
+  connection_count_transfer(connection, size);
   lws_callback_on_writable(connection->socket);
   return connection_write_scratch(connection, LWS_WRITE_HTTP);
 }

@@ -8,7 +8,6 @@
 struct exchange {
   const struct route *route;
   struct request *request; /* being put together; NULL once asked or refused */
-  enum role role;          /* as far as it is known */
   bool is_upload, wants_gzip;
 
   bool head_only, expects_continue, keep_alive, body_ended;
@@ -35,6 +34,8 @@ bool exchange_end_body(struct connection *connection);
 void exchange_respond(struct connection *connection, enum status status, const char *type,
                       const char *headers, struct body body);
 void exchange_refuse(struct connection *connection, enum status status, const char *cause);
+void exchange_refuse_with(struct connection *connection, enum status status, const char *headers,
+                          const char *cause);
 bool exchange_write(struct connection *connection);
 
 #endif

@@ -21,7 +21,8 @@
 #define HEADER_SECONDS 10 /* for the headers of a request, and for the first WebSocket message */
 #define PING_AFTER (15 * SECOND)
 #define SILENCE_LIMIT (45 * SECOND)
-#define STALL_SECONDS 15 /* of a body or a download, which must also average this rate: */
+#define STALL_SECONDS \
+  15 /* of a body, a download or a long message, which must also average this rate: */
 #define MIN_BYTES_PER_SECOND 8192
 #define CLOSING_TIME (2 * SECOND)
 

@@ -19,6 +19,8 @@
 #include "server/net/visitor.h"
 
 #define PROTOCOL "glidercast"
+/* What one round of the loop reads from a WebSocket, so a long paste takes many. */
+#define READ_BYTES 16384
 #define SWEEP_INTERVAL SECOND
 #define FAREWELL_TIME (500 * MILLISECOND)
 /* For the state folder, exports, the GPU and the broker. */
@@ -43,6 +45,10 @@ static int on_connection_event(struct connection *connection, enum lws_callback_
     case LWS_CALLBACK_RECEIVE_PONG:
       session_heard(connection->session);
       return 0;
+    case LWS_CALLBACK_WS_PEER_INITIATED_CLOSE:
+      return connection->session->close_sent ? -1 : 0; /* an answer needs no echo */
+    case LWS_CALLBACK_RAW_ADOPT:                       /* which is what becomes of a CONNECT */
+      return -1;
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
       return confirm_upgrade(connection, data);
     case LWS_CALLBACK_ESTABLISHED:
@@ -87,7 +93,10 @@ static int on_event(struct lws *socket, enum lws_callback_reasons reason, void *
 }
 
 static const struct lws_protocols protocols[] = {
-    {.name = PROTOCOL, .callback = on_event, .rx_buffer_size = 2048, .tx_packet_size = 1 << 20},
+    {.name = PROTOCOL,
+     .callback = on_event,
+     .rx_buffer_size = READ_BYTES,
+     .tx_packet_size = 1 << 20},
     {0},
 };
 

@@ -1,5 +1,4 @@
-/* Puts a site together: the sockets, the stream, and an authority that is here or behind a broker.
- */
+/* Puts a site together: the sockets, the stream, and an authority, here or behind a broker. */
 #include "server/net/net.h"
 
 #include <stdlib.h>

@@ -21,8 +21,8 @@ struct net_options {
   const char *cert, *key; /* PEM files, for TLS */
   const char *public_url; /* where people reach the page, if through a proxy or by another name */
   const char *trusted_proxy; /* addresses, between commas, whose X-Forwarded-For is believed */
-  uint64_t viewer_budget;    /* bytes a second for each viewer; 4,000,000 */
-  uint64_t max_connections;  /* 20,000 */
+  uint64_t viewer_budget;    /* bytes a second for each viewer; STREAM_DEFAULT_BUDGET */
+  uint64_t max_connections;  /* DEFAULT_MAX_CONNECTIONS */
 
   const char *nats_url;         /* of the broker; a relay needs one */
   const char *nats_world;       /* names this world among those on the broker; "main" */

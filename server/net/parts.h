@@ -18,6 +18,7 @@ struct connection {
   LIST_ENTRY(connection) link;
   char address[INET6_ADDRSTRLEN];
   bool from_proxy, counts_for_address;
+  enum role role;   /* of its session, or of its exchange as far as that is known */
   int64_t deadline; /* at which it is dropped; 0 for none */
   unsigned requests;
   size_t held;

@@ -15,19 +15,21 @@
 #include "server/net/page.h"
 
 #define TEXT "text/plain; charset=utf-8"
+#define READING "GET, HEAD"
 #define SOCKET_PATH "/ws"
 
 static const struct route {
   int method;
   const char *path, *action;
+  const char *methods; /* all that its path takes */
 } routes[] = {
-    {LWSHUMETH_GET, "/api/world", ACTION_WORLD},
-    {LWSHUMETH_GET, "/api/rules", ACTION_RULES},
-    {LWSHUMETH_GET, "/api/history", ACTION_HISTORY},
-    {LWSHUMETH_GET, "/api/pattern", ACTION_EXPORT},
-    {LWSHUMETH_PUT, "/api/pattern", ACTION_UPLOAD},
-    {LWSHUMETH_POST, "/api/command", ACTION_COMMAND},
-    {LWSHUMETH_GET, "/metrics", ACTION_METRICS},
+    {LWSHUMETH_GET, "/api/world", ACTION_WORLD, READING},
+    {LWSHUMETH_GET, "/api/rules", ACTION_RULES, READING},
+    {LWSHUMETH_GET, "/api/history", ACTION_HISTORY, READING},
+    {LWSHUMETH_GET, "/api/pattern", ACTION_EXPORT, READING ", PUT"},
+    {LWSHUMETH_PUT, "/api/pattern", ACTION_UPLOAD, READING ", PUT"},
+    {LWSHUMETH_POST, "/api/command", ACTION_COMMAND, "POST"},
+    {LWSHUMETH_GET, "/metrics", ACTION_METRICS, READING},
 };
 
 static bool is(const struct exchange *exchange, const char *action) {
@@ -85,8 +87,8 @@ static void refuse_as_busy(struct connection *connection) {
 
 static void relay_answer(struct connection *connection, struct request *request) {
   struct body body = request->body;
-  if (body.in_file && request->role != ROLE_CONTROL &&
-      !connection_hold(connection, body.file_size, request->role)) {
+  if (request->role != ROLE_CONTROL &&
+      !connection_hold(connection, body_size(&body), request->role)) {
     refuse_as_busy(connection);
     return;
   }
@@ -124,7 +126,7 @@ static void ask_if_complete(struct connection *connection) {
 static void take_body(struct connection *connection) {
   struct exchange *exchange = connection->exchange;
   bool upload = is(exchange, ACTION_UPLOAD);
-  size_t limit = upload ? PATTERN_MAX_FILE_BYTES : message_limit(exchange->role);
+  size_t limit = upload ? PATTERN_MAX_FILE_BYTES : message_limit(connection->role);
   if (exchange->length > limit) {
     struct error error;
     fail(&error, "the body is larger than the limit of %zu MiB", limit >> 20);
@@ -143,7 +145,7 @@ static void on_permission(void *argument) {
   struct request *request = argument;
   struct connection *connection = connection_answered(request);
   if (!connection) return;
-  connection->exchange->role = request->role;
+  connection->role = request->role;
   if (request->status == STATUS_OK) {
     take_body(connection);
   } else {
@@ -189,6 +191,10 @@ static void start_route(struct connection *connection, const struct route *route
   struct error error;
   struct caller caller = {0};
   memcpy(caller.address, connection->address, sizeof caller.address);
+  struct header query;
+  const char *name =
+      lws_get_urlarg_by_name(connection->socket, "name=", query.text, sizeof query.text);
+  if (name) caller_set_name(&caller, name);
   exchange->route = route;
   if (!read_token(connection->socket, &caller, &error)) {
     exchange_refuse(connection, STATUS_UNAUTHORIZED, error.message);
@@ -215,11 +221,19 @@ static void start_route(struct connection *connection, const struct route *route
   }
 }
 
+static void refuse_method(struct connection *connection, const char *methods) {
+  char header[64];
+  snprintf(header, sizeof header, "Allow: %s\r\n", methods);
+  struct error error;
+  fail(&error, "this path takes only %s", methods);
+  exchange_refuse_with(connection, STATUS_WRONG_METHOD, header, error.message);
+}
+
 static void dispatch(struct connection *connection, int method, const char *path) {
-  bool path_exists = false;
+  const char *methods = NULL;
   for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
     if (strcmp(path, route->path) != 0) continue;
-    path_exists = true;
+    methods = route->methods;
     if (method != route->method) continue;
     start_route(connection, route);
     return;
@@ -227,9 +241,8 @@ static void dispatch(struct connection *connection, int method, const char *path
   const struct page_file *file = page_find(connection->net->page, path);
   if (file && method == LWSHUMETH_GET) {
     serve_file(connection, file);
-  } else if (file || path_exists) {
-    exchange_refuse(connection, STATUS_WRONG_METHOD,
-                    "that method is wrong here: POST to /api/command, PUT to /api/pattern, or GET");
+  } else if (file || methods) {
+    refuse_method(connection, file ? READING : methods);
   } else if (strcmp(path, SOCKET_PATH) == 0) {
     exchange_refuse(connection, STATUS_BAD_REQUEST,
                     "this is a WebSocket: a proxy must pass on Upgrade and Connection");
@@ -272,7 +285,7 @@ void routes_receive(struct connection *connection, const void *bytes, size_t siz
   if (!exchange->request) return;
   /* While permission is sought, no more than one read arrives. */
   if (!connection->requests && !exchange->is_upload &&
-      !connection_hold(connection, size, exchange->role)) {
+      !connection_hold(connection, size, connection->role)) {
     refuse_as_busy(connection);
     return;
   }

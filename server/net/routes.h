@@ -4,8 +4,7 @@
 
 #include "server/net/parts.h"
 
-/* Whether a request for a WebSocket may have one. If not, it gets its refusal as a plain request.
- */
+/* Whether a request for a WebSocket may have one. If not, it is refused as a plain request. */
 bool routes_allow_upgrade(struct connection *connection);
 
 /* The headers have arrived; a piece of the body has. */

@@ -10,6 +10,7 @@
 
 /* A writable socket takes this much at once, so libwebsockets has nothing to keep a copy of. */
 #define FRAGMENT_BYTES 32000
+#define FINAL_CLOSE_FRAME 0x88
 
 void session_open(struct connection *connection) {
   struct session *session = connection->session = allocate(1, sizeof *session);
@@ -42,7 +43,7 @@ void session_close(struct session *session, int code, const char *reason) {
 
 void session_heard(struct session *session) {
   session->heard_at = clock_now();
-  if (session->greeted && !session->close_code) {
+  if (session->greeted && !session->close_code && !session->incoming.size) {
     session->connection->deadline = session->heard_at + SILENCE_LIMIT;
   }
 }
@@ -54,9 +55,11 @@ static void gather(struct session *session, const void *bytes, size_t size) {
   if (announced > limit || session->incoming.size + size + announced > limit) {
     session_close(session, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE,
                   "a message may have 1 MiB, or 16 MiB from a controller");
-  } else if (!connection_hold(session->connection, size, session->role) && role == session->role) {
+  } else if (!connection_hold(session->connection, size, role)) {
     session_close(session, CLOSE_BUSY, "too much is waiting to be handled");
   } else {
+    if (!session->incoming.size) connection_start_transfer(session->connection);
+    connection_count_transfer(session->connection, size);
     buffer_append(&session->incoming, bytes, size);
   }
 }
@@ -67,7 +70,8 @@ void session_receive(struct session *session, const void *bytes, size_t size) {
     session_close(session, LWS_CLOSE_STATUS_UNACCEPTABLE_OPCODE, "messages are JSON text");
   }
   bool last = lws_is_final_fragment(socket);
-  if (!session->close_code && (!last || session->incoming.size)) gather(session, bytes, size);
+  if (!session->close_code && size && (!last || session->incoming.size))
+    gather(session, bytes, size);
   if (session->close_code) return;
 
   struct buffer *whole = &session->incoming;
@@ -115,7 +119,8 @@ static bool write_from_outbox(struct session *session) {
   const char *text = (const char *)outbox->data + session->outbox_sent;
   size_t size = strlen(text);
   bool written = write_text(session, text, size);
-  connection_release(session->connection, size + 1);
+  session->held_by_library = lws_partial_buffered(session->connection->socket) ? size : 0;
+  connection_release(session->connection, size + 1 - session->held_by_library);
   session->outbox_sent += size + 1;
 
   size_t left = outbox->size - session->outbox_sent;
@@ -156,8 +161,24 @@ static bool write_due(struct session *session) {
   return write_text(session, text->data, text->size);
 }
 
+/* libwebsockets hangs up straight after a close frame of its own. That resets a peer that is still
+ * sending, which then never learns the code. After this one, the peer's answer ends the session. */
+static bool write_close(struct session *session) {
+  size_t size = strlen(session->close_reason);
+  const uint8_t head[] = {FINAL_CLOSE_FRAME, (uint8_t)(2 + size),
+                          (uint8_t)(session->close_code >> 8), (uint8_t)session->close_code};
+  struct buffer *frame = connection_scratch(session->connection);
+  buffer_append(frame, head, sizeof head);
+  buffer_append(frame, session->close_reason, size);
+  session->close_sent = true;
+  return connection_write_scratch(session->connection, LWS_WRITE_HTTP);
+}
+
 bool session_write(struct session *session) {
+  if (session->close_sent) return true;
   struct lws *socket = session->connection->socket;
+  connection_release(session->connection, session->held_by_library);
+  session->held_by_library = 0;
   bool written = true;
   if (rope_size(&session->frames)) {
     /* Only a ping may come between the fragments of a message. */
@@ -165,13 +186,12 @@ bool session_write(struct session *session) {
   } else if (session->outbox.size) {
     written = write_from_outbox(session);
   } else if (session->close_code) {
-    lws_close_reason(socket, (enum lws_close_status)session->close_code,
-                     (unsigned char *)session->close_reason, strlen(session->close_reason));
-    return false;
+    return write_close(session);
   } else if (session->due) {
     written = write_due(session);
   }
-  if (rope_size(&session->frames) || session->outbox.size || session->close_code || session->due) {
+  if (rope_size(&session->frames) || session->outbox.size || session->held_by_library ||
+      session->close_code || session->due) {
     lws_callback_on_writable(socket);
   }
   return written;

@@ -16,13 +16,14 @@ struct session {
   unsigned due;          /* a bit for each enum due */
   int close_code;
   const char *close_reason;
+  bool close_sent;
   struct buffer incoming;
   struct buffer outbox; /* texts, each ending in a NUL */
   size_t outbox_sent;
-  struct rope frames; /* the rest of a binary message */
+  struct rope frames;     /* the rest of a binary message */
+  size_t held_by_library; /* a text that the socket took only part of */
   int64_t message_account;
 
-  enum role role;
   bool greeted, hidden;
   bool welcome_due;   /* a hello awaits its role */
   bool role_is_stale; /* the authority is yet to be asked */
@@ -46,7 +47,7 @@ void session_mark(struct session *session, enum due due);
 void session_send_text(struct session *session, const struct buffer *text);
 /* Takes the message. */
 void session_send(struct session *session, json_t *message);
-/* Closes after the texts that are waiting. Borrows the reason. */
+/* Closes after the texts that are waiting. Borrows the reason, of at most 123 bytes. */
 void session_close(struct session *session, int code, const char *reason);
 
 #endif

@@ -27,7 +27,8 @@ static bool spend(struct session *session, double amount) {
 }
 
 enum role visitor_benefit_of_doubt(const struct session *session) {
-  return session->welcome_due && session->caller.token[0] ? ROLE_CONTROL : session->role;
+  return session->welcome_due && session->caller.token[0] ? ROLE_CONTROL
+                                                          : session->connection->role;
 }
 
 static bool move_cursor(struct session *session, json_t *message, struct error *error) {
@@ -44,7 +45,7 @@ static bool move_cursor(struct session *session, json_t *message, struct error *
 
 static bool watch(struct session *session, json_t *message, struct error *error) {
   const char *op = json_string_value(json_object_get(message, "op"));
-  if (!role_allows(session->role, op, error)) return false;
+  if (!role_allows(session->connection->role, op, error)) return false;
   if (strcmp(op, "cursor") == 0) return move_cursor(session, message, error);
   if (!stream_handle(session->viewer, message, error)) return false;
   if (strcmp(op, "view") != 0) return true;
@@ -64,7 +65,7 @@ static void watch_or_refuse(struct session *session, json_t *message) {
 void visitor_welcome(struct session *session, const char *error) {
   session_send(session, json_pack("{ss sI ss ss sb ss*}", "type", "welcome", "viewer",
                                   (json_int_t)session->caller.viewer, "name", session->caller.name,
-                                  "role", role_name(session->role), "locked",
+                                  "role", role_name(session->connection->role), "locked",
                                   net_of(session)->crowd->locked, "error", error));
 }
 
@@ -72,7 +73,7 @@ static void set_role(struct session *session, enum role role) {
   struct net *net = net_of(session);
   struct error error;
   bool watches = role_allows(role, "view", &error);
-  session->role = role;
+  session->connection->role = role;
   if (watches && !session->viewer) {
     session->viewer = stream_join(net->stream, session);
     net->crowd->viewers++;
@@ -87,7 +88,7 @@ static void set_role(struct session *session, enum role role) {
 }
 
 static void settle(struct session *session, enum role role, const char *error) {
-  if (!session->welcome_due && !error && role == session->role) return;
+  if (!session->welcome_due && !error && role == session->connection->role) return;
   session->welcome_due = false;
   set_role(session, role);
   visitor_welcome(session, error);
@@ -139,22 +140,13 @@ void visitor_check_role(struct session *session) {
   connection_ask(session->connection, request);
 }
 
-/* Keeps whole characters, and none that control a terminal. */
-static void set_name(struct caller *caller, const char *name) {
-  size_t length = 0;
-  for (name += strspn(name, " "); *name && length < NAME_BYTES - 1; name++) {
-    if ((unsigned char)*name >= ' ' && *name != 0x7f) caller->name[length++] = *name;
-  }
-  for (; (*name & 0xc0) == 0x80 && length; length--) name = &caller->name[length - 1];
-  caller->name[length] = 0;
-  if (!length)
-    snprintf(caller->name, NAME_BYTES, "Guest %" PRIu64, caller->viewer & VIEWER_COUNT_MASK);
-}
-
 /* A field that is NULL stays as it was. */
 static void greet(struct session *session, const char *token, const char *name) {
   struct caller *caller = &session->caller;
-  if (name || !session->greeted) set_name(caller, name ? name : "");
+  if (name) caller_set_name(caller, name);
+  if (!caller->name[0]) {
+    snprintf(caller->name, NAME_BYTES, "Guest %" PRIu64, caller->viewer & VIEWER_COUNT_MASK);
+  }
   if (token && (!caller->token_was_accepted || strcmp(token, caller->token) != 0)) {
     snprintf(caller->token, TOKEN_BYTES, "%s", token);
     caller->token_was_accepted = false;
