@@ -9,7 +9,8 @@ node='nodejs npm'
 case $1 in
   run) packages=$run ;;
   test) packages="$run $node libcmocka-dev golly chromium firefox-esr xvfb xauth fonts-dejavu-core
-    nginx-light nats-server curl openssl dpkg-dev" ;;
+    nginx-light nats-server curl openssl dpkg-dev zbar-tools groff-base" ;;
+  deb) packages="$run dpkg-dev" ;;
   fuzz) packages="$run clang libclang-rt-dev" ;;
   lint) packages="$run $node libcmocka-dev clang-format clang-tidy glslang-tools shellcheck" ;;
 esac
