@@ -1,4 +1,4 @@
-# make soak   the long tests of a server's endurance; each of the three parts is a target too.
+# make soak   the long tests of a server's endurance; each of the parts is a target too.
 #   SOAK_KILLS=100, SOAK_SECONDS=600 and SOAK_THREAD_SECONDS=120 set their lengths.
 
 SOAK_KILLS ?= 100
@@ -6,11 +6,14 @@ SOAK_SECONDS ?= 600
 SOAK_THREAD_SECONDS ?= 120
 FUZZ_SEEDS_state := tests/fixtures/state/version-1
 
-.PHONY: soak soak-kills soak-churn soak-threads
+.PHONY: soak soak-kills soak-churn soak-threads soak-timeouts
 soak:
 	@server/packaging/setup.sh test
 	@$(MAKE) --no-print-directory -s -j$$(nproc) all
-	@$(MAKE) --no-print-directory -j1 soak-kills soak-churn soak-threads
+	@$(MAKE) --no-print-directory -j1 soak-timeouts soak-kills soak-churn soak-threads
+
+soak-timeouts: all
+	$(NODE_TEST) tests/soak/timeouts.test.js
 
 soak-kills: all
 	KILLS=$(SOAK_KILLS) $(NODE_TEST) tests/system/kills.test.js
