@@ -21,6 +21,7 @@ struct engine *engine_create(const char *device, struct error *error) {
 
 void engine_destroy(struct engine *engine) {
   if (!engine) return;
+  shelf_free(&engine->shelf, &engine->gpu);
   stepper_free(&engine->stepper);
   transfer_free(&engine->transfer);
   survey_free(&engine->census);
@@ -62,6 +63,31 @@ static void move_into(struct engine *engine, struct field *field, unsigned state
   note_change(engine, kept);
 }
 
+static bool has_kernels_for(const struct engine *engine, struct grid grid,
+                            const struct rule *rule) {
+  return engine->field.bands && strcmp(rule->name, engine->stepper.rule.name) == 0 &&
+         shape_serves_both(grid, engine->field.grid);
+}
+
+/* These run in the main context, so they must compile there too. False if none is left. */
+static bool compile_a_helper(struct engine *engine, unsigned planes) {
+  enum { SURVEYS = SURVEY_CHANGED + 1 };
+  unsigned next = engine->helpers_compiled[planes];
+  if (planes == engine->field.planes || next == SURVEYS + TRANSFER_WRITE + 1) return false;
+  engine->helpers_compiled[planes]++;
+  if (next < SURVEYS)
+    survey_compile(&engine->gpu, &(struct field){.planes = planes}, next);
+  else
+    transfer_compile(&engine->gpu, planes, next - SURVEYS);
+  return true;
+}
+
+bool engine_ready_for(struct engine *engine, struct grid grid, const struct rule *rule) {
+  if (has_kernels_for(engine, grid, rule)) return true;
+  bool shelved = shelf_request(&engine->shelf, &engine->gpu, rule, grid);
+  return !compile_a_helper(engine, rule_planes(rule)) && shelved;
+}
+
 bool engine_configure(struct engine *engine, struct grid grid, const struct rule *rule,
                       bool keep_cells, struct error *error) {
   struct field *field = &engine->field;
@@ -71,19 +97,19 @@ bool engine_configure(struct engine *engine, struct grid grid, const struct rule
   bool same_field = grid.width == field->grid.width && grid.height == field->grid.height &&
                     rule_planes(rule) == field->planes && field_allows_travel(field, travel) &&
                     (!keep_cells || rule->states >= stepper->rule.states);
-  bool same_kernels = field->bands && strcmp(rule->name, stepper->rule.name) == 0 &&
-                      shape_serves_both(grid, field->grid);
+  bool same_kernels = has_kernels_for(engine, grid, rule);
 
   struct field fresh = {0};
   if (!same_field && !field_create(&fresh, &engine->gpu, grid, rule_planes(rule), travel, error))
     return false;
   struct kernel single = {0};
   if (!same_kernels) {
-    single = kernel_compile(shape_single(&engine->gpu, rule), rule, grid, error);
+    single = shelf_take(&engine->shelf, &engine->gpu, rule, grid, error);
     if (!single.program.id) {
       field_destroy(&fresh);
       return false;
     }
+    shelf_put(&engine->shelf, &engine->gpu, stepper->single, stepper->rule.name, field->grid);
   }
 
   if (!same_field) move_into(engine, &fresh, rule->states, keep_cells);

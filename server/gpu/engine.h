@@ -30,6 +30,10 @@ bool engine_lost(struct engine *engine);
 bool engine_configure(struct engine *engine, struct grid grid, const struct rule *rule,
                       bool keep_cells, struct error *error);
 
+/* Whether engine_configure() would be spared compiling. Until it is, call this between slices of
+ * stepping: each call does a little of that work, and the rest goes on in the background. */
+bool engine_ready_for(struct engine *engine, struct grid grid, const struct rule *rule);
+
 /* Changes. Each is clipped to the world; none wraps. */
 
 void engine_seed(struct engine *engine, const struct soup *soup, struct rect area);

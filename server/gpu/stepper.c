@@ -10,7 +10,6 @@
 #define LONG_RUN 4e9
 
 void stepper_adopt(struct stepper *stepper, const struct rule *rule, struct kernel single) {
-  kernel_free(&stepper->single, stepper->gpu);
   stepper->single = single;
   stepper->rule = *rule;
   tuner_reset(&stepper->tuner, stepper->gpu, rule, stepper->field->grid);

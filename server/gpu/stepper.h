@@ -19,7 +19,8 @@ struct stepper {
   bool interrupted;    /* the last pass was thrown away */
 };
 
-/* Takes `single`, which was compiled for the rule and the field's grid. */
+/* Takes `single`, which was compiled for the rule and the field's grid. The caller has taken the
+ * one before. */
 void stepper_adopt(struct stepper *stepper, const struct rule *rule, struct kernel single);
 void stepper_free(struct stepper *stepper);
 

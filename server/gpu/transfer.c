@@ -7,9 +7,6 @@
 #define ROWS_EACH 32
 #define FINEST_COUNTED_LEVEL 5
 
-/* The values of MODE in shaders/transfer.comp. */
-enum direction { READ, WRITE, ERASE };
-
 /* In quads. */
 struct staging_layout {
   int64_t start, pair_stride, row_stride, plane_stride;
@@ -22,10 +19,13 @@ void transfer_free(struct transfer *transfer) {
   scratch_free(&transfer->tile_readback);
 }
 
+struct program transfer_compile(struct gpu *gpu, unsigned planes, enum direction direction) {
+  return gpu_program(gpu, planes, "area.glsl", "transfer.comp", "#define MODE %d", direction);
+}
+
 static void move(struct transfer *transfer, const struct field *field, enum direction direction,
                  struct rect area, struct staging_layout layout) {
-  struct program program = gpu_program(transfer->gpu, field->planes, "area.glsl", "transfer.comp",
-                                       "#define MODE %d", direction);
+  struct program program = transfer_compile(transfer->gpu, field->planes, direction);
   program_set(program, "staging_start", layout.start);
   program_set(program, "staging_top", area.y);
   program_set(program, "pair_stride", layout.pair_stride);
@@ -79,7 +79,7 @@ void transfer_read(struct transfer *transfer, const struct field *field, struct 
   for (int64_t top = y; cells->width && top < y + cells->height;) {
     struct bitmap staged = stage(transfer, field, area, top);
     scratch_reserve(&transfer->staging, bitmap_bytes(&staged));
-    move_staged(transfer, field, READ, &staged, x, top);
+    move_staged(transfer, field, TRANSFER_READ, &staged, x, top);
     gpu_download(transfer->gpu, transfer->staging.id, staged.words, bitmap_bytes(&staged));
     for (unsigned plane = 0; plane < field->planes; plane++)
       for (int64_t row = 0; row < staged.height; row++)
@@ -101,7 +101,8 @@ void transfer_write(struct transfer *transfer, const struct field *field,
         copy_cells(bitmap_row(&staged, plane, row), staged.stride, area.x % 128,
                    bitmap_row(cells, plane, top - y + row), area.x - x, area.width);
     scratch_upload(&transfer->staging, staged.words, bitmap_bytes(&staged));
-    move_staged(transfer, field, mode == WRITE_OVER ? WRITE : ERASE, &staged, area.x, top);
+    move_staged(transfer, field, mode == WRITE_OVER ? TRANSFER_WRITE : TRANSFER_ERASE, &staged,
+                area.x, top);
     top += staged.height;
   }
 }
@@ -156,7 +157,7 @@ static void stage_tiles(struct transfer *transfer, const struct field *field, st
       grid_rect(field->grid));
   if (level == 0) {
     int64_t plane_quads = TILE_PLANE_BYTES / QUAD_BYTES;
-    move(transfer, field, READ, area,
+    move(transfer, field, TRANSFER_READ, area,
          (struct staging_layout){(int64_t)offset / QUAD_BYTES, plane_quads * field->planes, 2,
                                  plane_quads});
   } else if (level < FINEST_COUNTED_LEVEL) {

@@ -13,6 +13,12 @@ struct transfer {
   size_t tile_bytes; /* requested and not yet fetched */
 };
 
+/* The values of MODE in shaders/transfer.comp. */
+enum direction { TRANSFER_READ, TRANSFER_WRITE, TRANSFER_ERASE };
+
+/* Each transfer does this when needed. */
+struct program transfer_compile(struct gpu *gpu, unsigned planes, enum direction direction);
+
 void transfer_free(struct transfer *transfer);
 
 /* As engine.h describes them. */

@@ -181,12 +181,22 @@ static void drop_steps_before(struct world *world, const struct request *cancel)
   }
 }
 
+/* The world runs on under the old rule while the new one compiles. */
+static bool awaits_compiler(struct world *world, const struct request *request) {
+  if (!is_op(request, OP_CONFIG) && !is_op(request, OP_LOAD)) return false;
+  struct change change =
+      change_after(request->command->op, world->position, &world->board.shape, &world->controls);
+  struct error error;
+  return resolve(request->command, &change, &world->scratch, &error) &&
+         !engine_ready_for(world->board.engine, change.shape.grid, &change.shape.rule);
+}
+
 /* Whether a command must wait, and every one behind it too. */
-static bool is_held(const struct world *world, const struct request *request) {
+static bool is_held(struct world *world, const struct request *request) {
   if (world->step.request && clock_now() - world->step.began < STEP_PATIENCE) return true;
   bool names_checkpoint =
       is_op(request, OP_SAVE) || is_op(request, OP_RESTORE) || is_op(request, OP_DELETE);
-  return names_checkpoint && world->saving.current;
+  return (names_checkpoint && world->saving.current) || awaits_compiler(world, request);
 }
 
 static struct request *next_to_serve(struct world *world) {

@@ -196,7 +196,7 @@ static int64_t take_turn(struct world *world) {
   saving_tend(world);
   if (commands_wait || world->step.request) return 0;
   int64_t next = MIN(world->frames.wanted_at, is_running(world) ? pace_next(&world->pace) : NEVER);
-  /* What is left waits for a checkpoint or an export, which may be done at any moment. */
+  /* What is left waits for a checkpoint, an export or the compiler, which may soon be done. */
   return TAILQ_EMPTY(&world->waiting) ? next : MIN(next, clock_now() + 2 * MILLISECOND);
 }
 
