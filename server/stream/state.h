@@ -118,6 +118,7 @@ struct stream {
   struct viewer_list encoding; /* with an unfinished job, in turn */
   size_t viewer_count;
   int64_t round_at, round_due; /* the last look at everyone, and when the next is needed */
+  double round_stretch;        /* of the time between rounds */
   int64_t encoder_ran_at, encoder_paid_until;
 
   struct tile_codec *codec;

@@ -1,6 +1,6 @@
 /* Snapshots in, and whose turn it is. News makes a round of every viewer. The cost of a crowd is
  * the kernel's, for each message, so a larger crowd gets fewer rounds, and each of its messages
- * then holds several predicted frames. */
+ * then holds several frames. Rounds become rarer still while the simulation is short of time. */
 #include <stdlib.h>
 
 #include "common/memory.h"
@@ -8,6 +8,8 @@
 #include "server/stream/state.h"
 
 #define ROUND_TIME_PER_VIEWER 5000 /* nanoseconds */
+#define MAX_ROUND_STRETCH 10.0
+#define MAX_STRETCHED_ROUND (100 * MILLISECOND)
 #define MAX_INBOX_BYTES ((size_t)128 << 20)
 
 struct stream *stream_create(const struct stream_hooks *hooks, uint64_t viewer_budget) {
@@ -21,6 +23,7 @@ struct stream *stream_create(const struct stream_hooks *hooks, uint64_t viewer_b
   TAILQ_INIT(&stream->waiting);
   TAILQ_INIT(&stream->encoding);
   stream->round_due = INT64_MAX;
+  stream->round_stretch = 1;
   stream->codec = tile_codec_create();
   return stream;
 }
@@ -85,6 +88,12 @@ static void adapt_viewers(struct stream *stream, const struct world_status *stat
   views->planes = planes;
 }
 
+/* Quick to give way and slow to come back, so that the simulation is seldom late. */
+static void stretch_rounds(struct stream *stream, bool late) {
+  stream->round_stretch = late ? MIN(stream->round_stretch * 1.2, MAX_ROUND_STRETCH)
+                               : MAX(stream->round_stretch * 0.985, 1);
+}
+
 void stream_take_snapshots(struct stream *stream) {
   if (!stream->inbox_count) return;
   int64_t start = stream_now(stream);
@@ -101,6 +110,7 @@ void stream_take_snapshots(struct stream *stream) {
     struct snapshot *snapshot = arrivals[i].snapshot;
     if (history->newest && snapshot->sequence > history->sequence)
       stream->counts.lost_snapshots += snapshot->sequence - history->sequence - 1;
+    stretch_rounds(stream, snapshot->late);
     adapt_viewers(stream, &snapshot->status);
     history_add(history, &stream->views, snapshot, arrivals[i].at);
     predicted_trace(stream);
@@ -126,8 +136,9 @@ static void look_at_waiting(struct stream *stream, int64_t now) {
 }
 
 static int64_t next_round(const struct stream *stream) {
-  return MAX(stream->round_due,
-             stream->round_at + (int64_t)stream->viewer_count * ROUND_TIME_PER_VIEWER);
+  int64_t gap = (int64_t)stream->viewer_count * ROUND_TIME_PER_VIEWER;
+  gap = MAX(gap, MIN((int64_t)((double)gap * stream->round_stretch), MAX_STRETCHED_ROUND));
+  return MAX(stream->round_due, stream->round_at + gap);
 }
 
 int64_t stream_service(struct stream *stream) {

@@ -9,6 +9,7 @@
 #define PROMPT_GAP (16 * MILLISECOND)
 #define BUSY_PROMPT_GAP (50 * MILLISECOND)
 #define FREQUENT_SPEED 30
+#define LATE_AFTER (25 * MILLISECOND)
 #define LONGEST_FRAME_INTERVAL (250 * MILLISECOND)
 
 /* While the world runs, it is counted this often at most, for one part in so many of the time. */
@@ -153,7 +154,9 @@ void frames_begin(struct world *world) {
   if (is_watched(frames) && is_time_to_count(world)) frames_count(world);
   frames->began = clock_now();
   frames->pending = world->away ? repeat_last(world) : request_picture(world);
-  frames->pending->due = clock_wall() - (frames->began - (frames->due ? frames->due : now));
+  int64_t lateness = frames->began - (frames->due ? frames->due : now);
+  frames->pending->due = clock_wall() - lateness;
+  frames->pending->late = lateness > LATE_AFTER;
   if (frames->urgent) frames->prompted = now;
   frames->wanted_at = NEVER;
   frames->due = 0;

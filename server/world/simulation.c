@@ -161,6 +161,7 @@ static void schedule_frame(struct world *world, uint64_t done) {
     frames_want(world, SPRINT_FRAME_INTERVAL, SPRINT_FRAME_PARTS);
   } else if (pace_is_behind(pace, clock_now())) {
     frames_want(world, BEHIND_FRAME_INTERVAL, BEHIND_FRAME_PARTS);
+    world->frames.due = due;
   } else if (pace->done % pace->batch == 0) {
     frames_want(world, 0, 0);
     world->frames.due = due;

@@ -26,6 +26,7 @@ struct snapshot {
   atomic_uint references;
   uint64_t sequence; /* one more than the snapshot before, unless some were lost */
   int64_t due;       /* clock_wall() at which this generation was due, or the change was made */
+  bool late;         /* the simulation in this process is not keeping to its set speed */
   struct world_status status;
 
   /* If `continuous`, these cells are the previous snapshot's, stepped by the difference in

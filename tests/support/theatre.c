@@ -90,6 +90,7 @@ static void publish(struct theatre *theatre) {
   struct snapshot *pending = &theatre->pending;
   snapshot->sequence = ++pending->sequence;
   snapshot->due = theatre->now;
+  snapshot->late = theatre->late;
   snapshot->continuous = pending->continuous;
   snapshot->edit_count = pending->edit_count;
   memcpy(snapshot->edits, pending->edits, sizeof pending->edits);

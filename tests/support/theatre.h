@@ -38,6 +38,7 @@ struct theatre {
   struct world_status status;
   struct bitmap cells;
   unsigned pace;  /* generations a tick */
+  bool late;      /* what snapshots say of the simulation */
   bool lose_next; /* the next snapshot is not delivered */
   /* The cells are noise that follows no rule, and viewers decode no tiles: fast, for flow tests. */
   bool sham;

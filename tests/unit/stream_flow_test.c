@@ -162,6 +162,24 @@ static void huge_restless_views_leave_room_for_others(void **state) {
   theatre_close(theatre);
 }
 
+static void a_crowd_gives_way_while_the_simulation_is_late(void **state) {
+  (void)state;
+  struct theatre *theatre = open_sham(4096, STREAM_DEFAULT_BUDGET);
+  static struct viewer *crowd[2000];
+  for (size_t i = 0; i < COUNT_OF(crowd); i++) crowd[i] = stream_join(theatre->stream, NULL);
+  struct seat *seat = sit(theatre, 0, 0, true);
+  for (int late = 1; late >= 0; late--) {
+    theatre->late = late;
+    theatre_run(theatre, 3 * SECOND);
+    start_measuring(seat);
+    theatre_run(theatre, 2 * SECOND);
+    assert_in_range(seat->frames, 114, 126);
+    assert_in_range(seat->messages, late ? 18 : 114, late ? 22 : 126);
+  }
+  for (size_t i = 0; i < COUNT_OF(crowd); i++) stream_leave(crowd[i]);
+  theatre_close(theatre);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_megabit_catches_up_after_one_key),
@@ -172,6 +190,7 @@ int main(void) {
       cmocka_unit_test(a_stalled_viewer_is_sent_little_and_then_the_present),
       cmocka_unit_test(zoomed_out_tiles_are_read_ten_times_a_second),
       cmocka_unit_test(huge_restless_views_leave_room_for_others),
+      cmocka_unit_test(a_crowd_gives_way_while_the_simulation_is_late),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
