@@ -2,13 +2,20 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <zstd.h>
 
 #include "common/bitmap.h"
+#include "common/log.h"
 #include "common/memory.h"
 #include "common/wire/bytes.h"
+#include "common/wire/tile_codec.h"
 #include "server/authority/message.h"
 
-/* A tile's message starts with these, little-endian, and goes on with tile_encode_by()'s data. */
+#define MAX_TILE_BYTES MAX(MAX_PLANES *TILE_PLANE_BYTES, TILE_SHADE_BYTES)
+
+/* A tile's message starts with these, little-endian. It goes on with the tile XOR its base, or with
+ * nothing if they are equal. Every watched tile crosses at every frame, so that is packed with
+ * Zstandard, which is several times as fast as the viewers' deflate for about 40% more bytes. */
 enum {
   AT_ORIGIN = 0,
   AT_SEQUENCE = 8,
@@ -16,9 +23,37 @@ enum {
   AT_KEY = 24,
   AT_PLANES = 30,
   AT_BASE = 31,
-  AT_GROUPED = 32,
-  TILE_HEADER = 33
+  TILE_HEADER = 32
 };
+
+struct cast_codec {
+  ZSTD_CCtx *packer;
+  ZSTD_DCtx *unpacker;
+  uint8_t difference[MAX_TILE_BYTES];
+};
+
+static void run_out_of_memory(void) {
+  log_line("out of memory for Zstandard");
+  abort();
+}
+
+struct cast_codec *cast_codec_create(void) {
+  struct cast_codec *codec = allocate(1, sizeof *codec);
+  codec->packer = ZSTD_createCCtx();
+  codec->unpacker = ZSTD_createDCtx();
+  if (!codec->packer || !codec->unpacker) run_out_of_memory();
+  /* Life has few repeats, so short matches cost more than they save. */
+  ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_compressionLevel, 1);
+  ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_minMatch, 7);
+  ZSTD_CCtx_setParameter(codec->packer, ZSTD_c_hashLog, 6);
+  return codec;
+}
+
+void cast_codec_destroy(struct cast_codec *codec) {
+  ZSTD_freeCCtx(codec->packer);
+  ZSTD_freeDCtx(codec->unpacker);
+  free(codec);
+}
 
 static struct tile_id id_of(uint64_t key) {
   return (struct tile_id){
@@ -79,49 +114,62 @@ struct cast_topic cast_topic(struct tile_id id) {
   return topic;
 }
 
-static struct tile_past past_of(const struct cast_tile *tile) {
-  return (struct tile_past){tile->held, tile->has_prior ? tile->prior : NULL, tile->id.level};
+/* Turns cells into their difference from the base, or back. */
+static void apply_base(uint8_t *restrict bytes, const struct cast_tile *tile, enum tile_base base) {
+  if (base == BASE_ZERO) return;
+  const uint8_t *restrict cells = base == BASE_HELD ? tile->held : tile->prior;
+  /* A plane at a time, since compilers vectorise a loop of known length. */
+  for (size_t start = 0; start < tile->size; start += TILE_PLANE_BYTES) {
+    for (size_t i = 0; i < TILE_PLANE_BYTES; i++) bytes[start + i] ^= cells[start + i];
+  }
 }
 
 /* A key starts afresh, since it may be for a relay that holds nothing. */
-static void advance(struct cast_tile *tile, struct tile_method method, const uint8_t *cells,
-                    size_t size, uint64_t sequence) {
+static void advance(struct cast_tile *tile, enum tile_base base, const uint8_t *cells, size_t size,
+                    uint64_t sequence) {
   uint8_t *last = tile->held;
   tile->held = memcpy(reallocate(tile->prior, size, 1), cells, size);
   tile->prior = last;
-  tile->has_prior = method.base != BASE_ZERO;
+  tile->has_prior = base != BASE_ZERO;
   tile->size = size;
   tile->sequence = sequence;
 }
 
-void cast_write_tile(struct cast_tile *tile, struct tile_codec *codec, uint64_t origin,
+void cast_write_tile(struct cast_tile *tile, struct cast_codec *codec, uint64_t origin,
                      const struct snapshot *frame, const uint8_t *cells, struct buffer *out) {
   unsigned planes = rule_planes(&frame->status.rule);
   size_t size = tile_bytes(tile->id.level, planes);
   /* Zoomed-out tiles come only when some relay asks, and it may hold none of the last. */
   bool builds = tile->size == size && !tile->id.level;
-  struct tile_past past = builds ? past_of(tile) : (struct tile_past){0};
-  struct tile_method method = tile_choose_method(cells, past, size);
+  struct tile_past past = {tile->held, tile->has_prior ? tile->prior : NULL, 0};
+  enum tile_base base = builds ? tile_choose_method(cells, past, size).base : BASE_ZERO;
 
-  uint8_t header[TILE_HEADER] = {
-      [AT_PLANES] = (uint8_t)planes, [AT_BASE] = method.base, [AT_GROUPED] = method.grouped};
+  uint8_t header[TILE_HEADER] = {[AT_PLANES] = (uint8_t)planes, [AT_BASE] = (uint8_t)base};
   put_number(header + AT_ORIGIN, origin, 8);
   put_number(header + AT_SEQUENCE, frame->sequence, 8);
   put_number(header + AT_BUILDS_ON, tile->sequence, 8);
   put_number(header + AT_KEY, tile_key(tile->id), AT_PLANES - AT_KEY);
   buffer_append(out, header, sizeof header);
-  tile_encode_by(codec, method, past, cells, size, out);
-  advance(tile, method, cells, size, frame->sequence);
+
+  apply_base(memcpy(codec->difference, cells, size), tile, base);
+  if (tile_estimate(codec->difference, NULL, size)) {
+    size_t room = ZSTD_compressBound(size);
+    size_t packed =
+        ZSTD_compress2(codec->packer, buffer_reserve(out, room), room, codec->difference, size);
+    if (ZSTD_isError(packed)) run_out_of_memory();
+    out->size += packed;
+  }
+  advance(tile, base, cells, size, frame->sequence);
 }
 
-static bool can_follow(const struct cast_tile *tile, struct tile_method method, size_t size,
-                       uint64_t builds_on) {
-  if (method.base == BASE_ZERO) return !method.grouped;
-  return tile->size == size && tile->sequence == builds_on &&
-         (tile->has_prior || (method.base == BASE_HELD && !method.grouped));
+static bool unpack(struct cast_codec *codec, const uint8_t *data, size_t data_size, size_t size) {
+  if (data_size)
+    return ZSTD_decompressDCtx(codec->unpacker, codec->difference, size, data, data_size) == size;
+  memset(codec->difference, 0, size);
+  return true;
 }
 
-void cast_read_tile(struct cast_table *table, struct tile_codec *codec, uint64_t origin,
+void cast_read_tile(struct cast_table *table, struct cast_codec *codec, uint64_t origin,
                     const uint8_t *message, size_t size) {
   if (size < TILE_HEADER || get_number(message + AT_ORIGIN, 8) != origin) return;
   struct cast_tile *tile =
@@ -129,13 +177,14 @@ void cast_read_tile(struct cast_table *table, struct tile_codec *codec, uint64_t
   unsigned planes = message[AT_PLANES];
   if (!tile || planes < 1 || planes > MAX_PLANES || message[AT_BASE] >= BASE_COUNT) return;
 
-  struct tile_method method = {message[AT_BASE], message[AT_GROUPED]};
+  enum tile_base base = message[AT_BASE];
   size_t bytes = tile_bytes(tile->id.level, planes);
-  uint8_t cells[MAX(MAX_PLANES * TILE_PLANE_BYTES, TILE_SHADE_BYTES)];
-  if (can_follow(tile, method, bytes, get_number(message + AT_BUILDS_ON, 8)) &&
-      tile_decode_by(codec, method, past_of(tile), message + TILE_HEADER, size - TILE_HEADER, cells,
-                     bytes)) {
-    advance(tile, method, cells, bytes, get_number(message + AT_SEQUENCE, 8));
+  bool follows = tile->size == bytes && tile->sequence == get_number(message + AT_BUILDS_ON, 8) &&
+                 (base != BASE_PRIOR || tile->has_prior);
+  if ((base == BASE_ZERO || follows) &&
+      unpack(codec, message + TILE_HEADER, size - TILE_HEADER, bytes)) {
+    apply_base(codec->difference, tile, base);
+    advance(tile, base, codec->difference, bytes, get_number(message + AT_SEQUENCE, 8));
   } else {
     tile->size = 0;
   }

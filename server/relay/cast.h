@@ -5,14 +5,14 @@
  * that has missed one knows, and leaves the tile out until a key comes. That is why no viewer can
  * be shown a mixture of generations. Each end keeps a table of the same two last versions.
  *
- * Threads: a table belongs to one. */
+ * Threads: a table or a codec belongs to one. */
 #ifndef GLIDERCAST_CAST_H
 #define GLIDERCAST_CAST_H
 
 #include <jansson.h>
 
+#include "common/buffer.h"
 #include "common/clock.h"
-#include "common/wire/tile_codec.h"
 #include "server/world/snapshot.h"
 
 #define CAST_FRAME_TOPIC "frame"
@@ -49,10 +49,14 @@ struct cast_topic {
 };
 struct cast_topic cast_topic(struct tile_id id);
 
+struct cast_codec;
+struct cast_codec *cast_codec_create(void);
+void cast_codec_destroy(struct cast_codec *codec);
+
 /* `origin` is the sender's address. Messages from any other are ignored. */
-void cast_write_tile(struct cast_tile *tile, struct tile_codec *codec, uint64_t origin,
+void cast_write_tile(struct cast_tile *tile, struct cast_codec *codec, uint64_t origin,
                      const struct snapshot *frame, const uint8_t *cells, struct buffer *out);
-void cast_read_tile(struct cast_table *table, struct tile_codec *codec, uint64_t origin,
+void cast_read_tile(struct cast_table *table, struct cast_codec *codec, uint64_t origin,
                     const uint8_t *message, size_t size);
 
 /* All of a snapshot but its tiles. Reading keeps the rule that is in `frame` if it is the same. */

@@ -30,7 +30,7 @@ struct mirror {
   /* The thread's own. */
   uint64_t origin;
   struct cast_table table;
-  struct tile_codec *codec;
+  struct cast_codec *codec;
   struct snapshot frame; /* the last one, without tiles */
   bool has_frame;
   uint64_t sequence; /* of the last snapshot given to the site, which goes on when origins change */
@@ -227,7 +227,7 @@ struct mirror *mirror_create(struct broker *broker, struct mail *mail, const str
   mirror->broker = broker;
   mirror->mail = mail;
   mirror->site = *site;
-  mirror->codec = tile_codec_create();
+  mirror->codec = cast_codec_create();
   pthread_mutex_init(&mirror->door, NULL);
   mirror->thread = tasks_start("mirror");
   mirror->frames = broker_subscribe(broker, CAST_FRAME_TOPIC, on_message, mirror);
@@ -245,7 +245,7 @@ void mirror_stop(struct mirror *mirror) {
 
 void mirror_destroy(struct mirror *mirror) {
   pthread_mutex_destroy(&mirror->door);
-  tile_codec_destroy(mirror->codec);
+  cast_codec_destroy(mirror->codec);
   free(mirror);
 }
 

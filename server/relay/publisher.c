@@ -28,7 +28,7 @@ struct publisher {
 
   /* The thread's own. */
   struct cast_table table;
-  struct tile_codec *codec;
+  struct cast_codec *codec;
   struct buffer message;
   int64_t wanted_until;
 };
@@ -138,7 +138,7 @@ struct publisher *publisher_create(struct broker *broker, uint64_t origin) {
   struct publisher *publisher = allocate(1, sizeof *publisher);
   publisher->broker = broker;
   publisher->origin = origin;
-  publisher->codec = tile_codec_create();
+  publisher->codec = cast_codec_create();
   pthread_mutex_init(&publisher->lock, NULL);
   publisher->thread = tasks_start("publisher");
   return publisher;
@@ -147,7 +147,7 @@ struct publisher *publisher_create(struct broker *broker, uint64_t origin) {
 void publisher_destroy(struct publisher *publisher) {
   tasks_destroy(publisher->thread);
   cast_expire(&publisher->table, INT64_MAX, NULL);
-  tile_codec_destroy(publisher->codec);
+  cast_codec_destroy(publisher->codec);
   buffer_free(&publisher->message);
   pthread_mutex_destroy(&publisher->lock);
   free(publisher);
