@@ -225,7 +225,9 @@ natsSubscription *broker_subscribe(struct broker *broker, const char *topic, nat
 }
 
 static bool count_if_connected(struct broker *broker, const struct buffer *message) {
-  if (natsConnection_Status(broker->connection) != NATS_CONN_STATUS_CONNECTED) return false;
+  /* The flag lags a little, but the library keeps its lock while it tries to connect. */
+  if (!broker->connected || natsConnection_Status(broker->connection) != NATS_CONN_STATUS_CONNECTED)
+    return false;
   broker->sent_bytes += message->size;
   broker->sent_messages++;
   return true;

@@ -163,11 +163,11 @@ static void on_message(natsConnection *connection, natsSubscription *subscriptio
   pthread_mutex_unlock(&mirror->door);
 }
 
-/* A tile stays subscribed for a while after its last use, since zoomed-out ones are asked for again
- * and again. */
+/* A zoomed-out tile stays subscribed for a while, since it is asked for again and again. The others
+ * go at the first heartbeat at which nobody watches them. */
 static struct cast_tile *subscribe(struct mirror *mirror, struct tile_id id) {
   struct cast_tile *tile = cast_add(&mirror->table, id);
-  tile->wanted_until = clock_now() + CAST_LEASE;
+  if (id.level) tile->wanted_until = clock_now() + CAST_LEASE;
   if (!tile->subscription) {
     tile->subscription = broker_subscribe(mirror->broker, cast_topic(id).text, on_message, mirror);
   }

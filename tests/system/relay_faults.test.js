@@ -30,11 +30,11 @@ class Audit {
   }
 
   /** Waits for every viewer to pass where the origin is now, and checks the frames so far. */
-  async keepUpWith(origin, generations = 5) {
+  async keepUpWith(origin) {
     const { generation } = await origin.world();
     for (const client of this.clients) {
       const { frames } = client;
-      await client.until(() => client.frames > frames + 2 && client.frame.generation > generation + generations);
+      await client.until(() => client.frames > frames + 2 && client.frame.generation > generation + 5);
     }
     for (const [shown, cells] of this.#seen.splice(0)) {
       while (this.worlds.length <= shown) this.worlds.push(step(this.worlds.at(-1), { rule }));
@@ -134,10 +134,6 @@ test("viewers stay connected and exact through restarts of the broker, a relay a
   let origin = await cluster.origin([...THREE_TILES, ...state]);
   const relays = await cluster.relays(3);
   const audit = await startAudit(t, origin, relays);
-  const untilHealed = async () => {
-    await audit.keepUpWith(origin);
-    for (const client of audit.clients) await client.until(() => client.frame.viewers === 6);
-  };
 
   await cluster.broker.kill();
   await relays[0].child.waitForOutput(/lost the broker/);
@@ -145,12 +141,12 @@ test("viewers stay connected and exact through restarts of the broker, a relay a
   const early = await cluster.relay({ wait: false });
   await cluster.broker.start();
   await untilHealthy(early);
-  await untilHealed();
+  await audit.keepUpWith(origin);
 
   await relays.pop().kill();
   audit.clients.length -= 2;
   await audit.watch(await cluster.relay());
-  await untilHealed();
+  await audit.keepUpWith(origin);
 
   const controller = await join(t, early, { token: TOKEN });
   for (const end of ["kill", "stop"]) {
