@@ -8,6 +8,8 @@
 
 /* Viewers that lag by different amounts get the key once a tile has this many deltas. */
 #define MAX_DELTAS 6
+#define MANY_NEWCOMERS 32
+#define NEWCOMER_RETRY (20 * MILLISECOND)
 #define SLICE (2 * MILLISECOND)
 #define BURST (60 * MILLISECOND)
 /* Deflating may take one part in this many of the time; less if the simulation wants it all. */
@@ -145,34 +147,49 @@ static const struct encoding *encoding_for(struct viewer *viewer, struct moment 
   return found || !work ? found : encode(viewer->stream, target, index, bases);
 }
 
-/* Moves past what others have had encoded, and queues the job if anything is left. */
+static void set_encoding(struct viewer *viewer, bool encoding) {
+  struct stream *stream = viewer->stream;
+  if (viewer->is_encoding) TAILQ_REMOVE(&stream->encoding, viewer, encoding);
+  if (encoding) TAILQ_INSERT_TAIL(&stream->encoding, viewer, encoding);
+  if (!viewer->view) stream->newcomers += (size_t)encoding - viewer->is_encoding;
+  viewer->is_encoding = encoding;
+}
+
+/* Moves past what others have had encoded, and queues the job last if anything is left. */
 static void advance(struct viewer *viewer, struct moment *target) {
   struct job *job = &viewer->job;
   while (job->slot < job->view->slots && encoding_for(viewer, target, job->slot, false))
     job->slot++;
-  viewer->is_encoding = job->slot < job->view->slots;
-  if (viewer->is_encoding) TAILQ_INSERT_TAIL(&viewer->stream->encoding, viewer, encoding);
+  set_encoding(viewer, job->slot < job->view->slots);
 }
 
-void plain_start(struct viewer *viewer, struct view *view, struct moment *target) {
+bool plain_start(struct viewer *viewer, struct view *view, struct moment *target, int64_t now) {
+  struct stream *stream = viewer->stream;
+  if (!viewer->view) {
+    /* Keys are shared only within a moment, so a flood of newcomers is served in batches. */
+    if (stream->newcomers >= MANY_NEWCOMERS && target->number != stream->newcomers_moment) {
+      stream_schedule(stream, now + NEWCOMER_RETRY);
+      return false;
+    }
+    stream->newcomers_moment = target->number;
+  }
   viewer->job = (struct job){.target = target->number, .view = view};
   target->pins++;
   advance(viewer, target);
+  return true;
 }
 
 void plain_cancel(struct viewer *viewer) {
   struct moment *target = history_find(&viewer->stream->history, viewer->job.target);
   if (target) target->pins--;
-  if (viewer->is_encoding) TAILQ_REMOVE(&viewer->stream->encoding, viewer, encoding);
-  viewer->is_encoding = false;
+  set_encoding(viewer, false);
   viewer->job = (struct job){0};
 }
 
 /* Encodes a tile for a viewer in the queue. Returns the time that this took. */
 static int64_t take_turn(struct viewer *viewer) {
   struct stream *stream = viewer->stream;
-  TAILQ_REMOVE(&stream->encoding, viewer, encoding);
-  viewer->is_encoding = false;
+  set_encoding(viewer, false);
   struct moment *target = history_find(&stream->history, viewer->job.target);
   int64_t spent = 0;
   if (target && target->tiles) {

@@ -116,6 +116,8 @@ struct stream {
   struct viewer_list everyone;
   struct viewer_list waiting;  /* to be looked at before the next round of everyone */
   struct viewer_list encoding; /* with an unfinished job, in turn */
+  size_t newcomers;            /* those in `encoding` that hold no tiles */
+  uint64_t newcomers_moment;   /* the last that one of them started on */
   size_t viewer_count;
   int64_t round_at, round_due; /* the last look at everyone, and when the next is needed */
   double round_stretch;        /* of the time between rounds */
@@ -178,7 +180,8 @@ void message_compose(struct viewer *viewer, int64_t now, struct rope *out);
 
 /* The tile at `index`, which `moment` has, as a key. */
 const struct blob *plain_key(struct stream *stream, struct moment *moment, size_t index);
-void plain_start(struct viewer *viewer, struct view *view, struct moment *target);
+/* False if the viewer must wait, in which case it is looked at again. */
+bool plain_start(struct viewer *viewer, struct view *view, struct moment *target, int64_t now);
 void plain_cancel(struct viewer *viewer);
 /* Works on jobs for a bounded time. Returns when to call again, or INT64_MAX. */
 int64_t plain_work(struct stream *stream, int64_t now);

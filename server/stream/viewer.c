@@ -200,8 +200,7 @@ static struct moment *find_target(struct viewer *viewer, struct view *view, int6
 
 static bool start_plain(struct viewer *viewer, struct view *view, int64_t now) {
   struct moment *target = view ? find_target(viewer, view, now) : NULL;
-  if (target) plain_start(viewer, view, target);
-  return target;
+  return target && plain_start(viewer, view, target, now);
 }
 
 static bool can_predict(struct viewer *viewer) {

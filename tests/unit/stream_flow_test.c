@@ -180,6 +180,28 @@ static void a_crowd_gives_way_while_the_simulation_is_late(void **state) {
   theatre_close(theatre);
 }
 
+static void a_flood_of_newcomers_shares_its_keys(void **state) {
+  (void)state;
+  enum { TICKS = 24, EACH_TICK = 64, WORLD_TILES = 1024 };
+  struct theatre *theatre = open_sham(8192, STREAM_DEFAULT_BUDGET);
+  static struct seat crowd[TICKS * EACH_TICK]; /* the theatre delivers nothing to these */
+  for (size_t i = 0; i < COUNT_OF(crowd); i++) {
+    crowd[i].theatre = theatre;
+    crowd[i].viewer = stream_join(theatre->stream, &crowd[i]);
+    struct rect area = {(int64_t)i % 8 * 1024, (int64_t)i / 8 * 1024, 1024, 1024};
+    seat_view(&crowd[i], area, 0, true, false);
+    if ((i + 1) % EACH_TICK == 0) theatre_run(theatre, THEATRE_TICK);
+  }
+  theatre_run(theatre, SECOND / 2);
+  assert_in_range(theatre_metric(theatre, "tiles_encoded_total"), WORLD_TILES,
+                  TICKS * WORLD_TILES / 2);
+  for (size_t i = 0; i < COUNT_OF(crowd); i++) {
+    assert_true(crowd[i].ready);
+    seat_leave(&crowd[i]);
+  }
+  theatre_close(theatre);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_megabit_catches_up_after_one_key),
@@ -191,6 +213,7 @@ int main(void) {
       cmocka_unit_test(zoomed_out_tiles_are_read_ten_times_a_second),
       cmocka_unit_test(huge_restless_views_leave_room_for_others),
       cmocka_unit_test(a_crowd_gives_way_while_the_simulation_is_late),
+      cmocka_unit_test(a_flood_of_newcomers_shares_its_keys),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
