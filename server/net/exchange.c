@@ -192,6 +192,10 @@ bool exchange_write(struct connection *connection) {
   if (!body_read(&exchange->body, exchange->sent, size, out)) return false;
   exchange->sent += size;
   connection_count_transfer(connection, size);
+  if (!connection_write_scratch(connection, LWS_WRITE_HTTP)) return false;
+  /* The next request may come before the next callback, and libwebsockets must be ready for it. */
+  bool complete = exchange->responding && exchange->sent == body_size(&exchange->body);
+  if (complete && exchange->keep_alive) return conclude(connection);
   lws_callback_on_writable(connection->socket);
-  return connection_write_scratch(connection, LWS_WRITE_HTTP);
+  return true;
 }

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
+import { Agent } from "node:http";
 import { after, before, test } from "node:test";
 import { gunzipSync } from "node:zlib";
 import { join } from "../support/client.js";
@@ -91,6 +92,18 @@ test("HEAD gets the headers of GET and no body, on a connection that is kept", a
     assert.ok(raw.received.endsWith("\r\n\r\n"));
     assert.ok(raw.received.includes(`Content-Length: ${Buffer.byteLength(body)}\r`));
   }
+});
+
+test("a kept connection takes its next request however soon that follows", async (t) => {
+  const paths = ["healthz", "api/rules", "main.js", "api/pattern?x=0&y=0&width=512&height=512"];
+  async function askRepeatedly() {
+    const agent = new Agent({ keepAlive: true, maxSockets: 1 });
+    t.after(() => agent.destroy());
+    const options = { agent, headers: { authorization: `Bearer ${TOKEN}` } };
+    const asked = Array.from({ length: 100 }, (_, index) => request(server.url + paths[index % paths.length], options));
+    for (const { status } of await Promise.all(asked)) assert.equal(status, 200);
+  }
+  await Promise.all([askRepeatedly(), askRepeatedly(), askRepeatedly()]);
 });
 
 test("the page's files are served as they are written, gzipped, and only once to a cache", async () => {
