@@ -35,7 +35,7 @@ export class Ages {
    */
   update({ layout, texture, version }, generation) {
     const seen = this.#seen;
-    if (seen?.version === version) return;
+    if (seen?.version === version && seen.generation === generation) return;
     const continues = seen && generation >= seen.generation && seen.layout.sharesTilesWith(layout);
     this.#textures.pass(
       this.#gpu.program("ages", { PLANES: layout.planes }),

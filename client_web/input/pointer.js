@@ -83,6 +83,8 @@ export function setUpPointer({ camera, editor, screen, company, actions }) {
     if (event.pointerType !== "touch" || !editor.stamp) aim(null);
   };
   canvas.oncontextmenu = (event) => event.preventDefault();
+  // Or Chromium takes a quick stroke for a fling, and spends the next tap on stopping it.
+  canvas.addEventListener("touchmove", (event) => event.preventDefault(), { passive: false });
 
   canvas.addEventListener(
     "wheel",

@@ -45,7 +45,7 @@ export class Picture {
   /** @type {Playout | undefined} */
   #playout;
   #asked = "";
-  #checking = false;
+  #resyncs = 0;
   /** @type {{ time: number, reached?: Promise<void>, waiting: boolean }} */
   #pace = { time: 0, waiting: false };
 
@@ -157,16 +157,17 @@ export class Picture {
 
   /** @param {number[]} checksums */
   async #check(checksums) {
-    if (this.#checking) return;
-    this.#checking = true;
+    const resyncs = this.#resyncs;
     const tiles = await this.#tiles?.read();
-    this.#checking = false;
-    if (!tiles || tiles.every((tile, slot) => checksum(tile) === checksums[slot])) return;
+    // A fault that an earlier check has found counts only once.
+    if (!tiles || resyncs !== this.#resyncs) return;
+    if (tiles.every((tile, slot) => checksum(tile) === checksums[slot])) return;
     this.prediction.fault(performance.now());
     this.#resync();
   }
 
   #resync() {
+    this.#resyncs++;
     this.#ask();
     this.#connection.send({ op: "resync" });
   }

@@ -26,7 +26,11 @@ export function setUpDock(app) {
   actions.add("zoom-one", "none", () => camera.steer({ ...camera.goal, zoom: 1 }));
   actions.add("fit", "none", () => navigation.fit());
   actions.add("fit-world", "none", () => navigation.fitWorld());
-  actions.add("help", "none", () => byId("help", HTMLDialogElement).showModal());
+  actions.add("help", "none", () => {
+    // The dialog needs somewhere to hand the focus back to.
+    if (document.activeElement === document.body) screen.canvas.focus();
+    byId("help", HTMLDialogElement).showModal();
+  });
   actions.add("escape", "none", () => {
     if (editor.cancel()) return;
     if (panels.current) panels.open("");
@@ -48,20 +52,18 @@ function setUpPlaying({ actions, connection, picture, tasks, change }) {
   /** @type {{ paused?: boolean, speed?: number | "max" }} */
   let asked = {};
   let askedRevision = 0;
-  const settings = () => ({
-    ...picture.world,
-    ...((picture.frame?.revision ?? 0) < askedRevision && asked),
-  });
+  const unconfirmed = () => ((picture.frame?.revision ?? 0) < askedRevision ? asked : {});
+  const settings = () => ({ ...picture.world, ...unconfirmed() });
+  // A restarted server may count revisions afresh.
+  connection.onReset.on(() => (askedRevision = 0));
   async function configure(/** @type {typeof asked} */ fields) {
-    [asked, askedRevision] = [
-      { ...((picture.frame?.revision ?? 0) < askedRevision && asked), ...fields },
-      Infinity,
-    ];
+    const mine = { ...unconfirmed(), ...fields };
+    [asked, askedRevision] = [mine, Infinity];
     let revision = 0;
     try {
       ({ revision } = await connection.command({ op: "config", ...fields }));
     } finally {
-      askedRevision = revision;
+      if (asked === mine) askedRevision = revision;
     }
   }
   const speed = () => Number(settings().speed) || Infinity;

@@ -15,6 +15,8 @@ const REFRESH_INTERVAL_MS = 500;
 const CHANGES_LISTED = 12;
 /** Commands after which the generations before are another world's. */
 const BEGINNINGS = ["start", "reseed", "load", "restore"];
+/** A run of these is many revisions, but one change to a person. */
+const REPEATED = ["draw", "rewind", "step"];
 
 /** @type {Record<string, string | undefined>} */
 const CHANGES = {
@@ -51,12 +53,9 @@ export function setUpHistory({ api, connection, picture, actions, panels, change
       setText("scrub-at", count(slider.valueAsNumber));
     }
 
-    // A stroke or a scrub is many revisions, but one change to a person.
     const changes = revisions
-      .map(({ op, first }, index) => ({ op, first, before: revisions[index - 1] }))
-      .filter(
-        ({ op, before }) => before && !(op === before.op && (op === "draw" || op === "rewind")),
-      );
+      .map(({ op }, index) => ({ op, before: revisions[index - 1] }))
+      .filter(({ op, before }) => before && !(op === before.op && REPEATED.includes(op)));
     fillList("changes", changes.slice(-CHANGES_LISTED).reverse(), ({ op, before }) =>
       listItem(CHANGES[op] ?? op, `after generation ${count(before.last)}`, {
         "Go back": () =>
@@ -83,16 +82,13 @@ export function setUpHistory({ api, connection, picture, actions, panels, change
     );
   }
 
-  const refresh = throttle(REFRESH_INTERVAL_MS, () =>
-    actions.attempt(async () => {
-      if (panels.current !== "history" || !connection.can("watch")) return;
-      const { revisions, checkpoints } = await api.json("api/history");
-      showRevisions(revisions);
-      fillList("checkpoints", checkpoints, checkpointItem);
-    }),
-  );
-  panels.onOpen.on(refresh);
-  picture.onFrame.on(() => panels.current === "history" && refresh());
+  const refresh = panels.refresher("history", REFRESH_INTERVAL_MS, async () => {
+    if (!connection.can("watch")) return;
+    const { revisions, checkpoints } = await api.json("api/history");
+    showRevisions(revisions);
+    fillList("checkpoints", checkpoints, checkpointItem);
+  });
+  picture.onFrame.on(refresh);
   connection.onNotice.on(({ type }) => type === "event" && refresh());
 
   const seek = throttle(100, () =>

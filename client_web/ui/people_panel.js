@@ -1,6 +1,5 @@
 // The People panel: this viewer's name and role, leading, and a controller's say over the others.
 import { count } from "../base/format.js";
-import { throttle } from "../base/timing.js";
 import { copyText } from "../edit/clipboard.js";
 import { changeAddress, poseFields, readAddress } from "../view/address.js";
 import { byId, fillList, listItem, onSubmit, setText } from "./dom.js";
@@ -109,29 +108,26 @@ function setUpModeration({ connection, identity, picture, actions, panels, feed 
     return listItem(name, role, { Remove: remove });
   }
 
-  const refresh = throttle(REFRESH_INTERVAL_MS, () =>
-    actions.attempt(async () => {
-      if (panels.current !== "people" || !connection.can("control")) return;
-      const { tokens } = await connection.command({ op: "links" });
-      fillList(
-        "links",
-        Object.keys(LINKS).map((role) => [role, tokens[role]]),
-        ([role, token]) =>
-          listItem(`${role[0].toUpperCase()}${role.slice(1)} link`, LINKS[role], {
-            Copy: () => copyText(linkWith({ token })) && feed.say(`Copied the ${role} link`),
-            Replace: () => actions.attempt(() => replaceLink(role)),
-          }),
-      );
-      /** @type {{ viewer: number, name: string, role: string }[]} */
-      const viewers = (await connection.command({ op: "viewers" })).viewers;
-      const wanted = input("find-viewer").value.toLowerCase();
-      const found = viewers.filter(({ name }) => name.toLowerCase().includes(wanted));
-      byId("find-viewer").hidden = !wanted && viewers.length <= 8;
-      setText("viewer-count", `Here now: ${count(viewers.length)}`);
-      fillList("viewer-list", found.slice(0, VIEWERS_LISTED), viewerItem);
-    }),
-  );
-  panels.onOpen.on(refresh);
+  const refresh = panels.refresher("people", REFRESH_INTERVAL_MS, async () => {
+    if (!connection.can("control")) return;
+    const { tokens } = await connection.command({ op: "links" });
+    fillList(
+      "links",
+      Object.keys(LINKS).map((role) => [role, tokens[role]]),
+      ([role, token]) =>
+        listItem(`${role[0].toUpperCase()}${role.slice(1)} link`, LINKS[role], {
+          Copy: () => copyText(linkWith({ token })) && feed.say(`Copied the ${role} link`),
+          Replace: () => actions.attempt(() => replaceLink(role)),
+        }),
+    );
+    /** @type {{ viewer: number, name: string, role: string }[]} */
+    const viewers = (await connection.command({ op: "viewers" })).viewers;
+    const wanted = input("find-viewer").value.toLowerCase();
+    const found = viewers.filter(({ name }) => name.toLowerCase().includes(wanted));
+    byId("find-viewer").hidden = !wanted && viewers.length <= 8;
+    setText("viewer-count", `Here now: ${count(viewers.length)}`);
+    fillList("viewer-list", found.slice(0, VIEWERS_LISTED), viewerItem);
+  });
   connection.onChange.on(refresh);
   input("find-viewer").oninput = refresh;
   let viewers = 0;

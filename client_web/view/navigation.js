@@ -1,9 +1,10 @@
 // What moves the camera besides a hand: the address, a new world, and Fit.
-import { boundsOf } from "../base/geometry.js";
+import { boundsOf, contains } from "../base/geometry.js";
 import { throttle } from "../base/timing.js";
 import { changeAddress, poseFields, readAddress } from "./address.js";
 
 /** @import { Picture } from "../net/picture.js" */
+/** @import { Overview } from "../stream/overview.js" */
 /** @import { Camera } from "./camera.js" */
 
 export const DEFAULT_ZOOM = 4;
@@ -34,14 +35,16 @@ export class Navigation {
     this.#camera = camera;
     this.#picture = picture;
 
+    // Without a place in the address, the page opens on something worth seeing.
     let placed = readAddress(location.hash).zoom !== undefined;
     picture.onWorld.on((world) => {
       camera.setWorld(world);
       const whole = camera.framing(boundsOf(world));
       if (!placed && whole.zoom > DEFAULT_ZOOM) camera.moveTo(whole, 0);
-      placed = true;
     });
-    picture.onOverview.on(() => {
+    picture.onOverview.on((overview) => {
+      if (!placed) this.#findPattern(overview);
+      placed = true;
       if (picture.overviewRevision >= this.#fitFrom) this.fit();
     });
     camera.onSteer.on(() => (this.#fitFrom = Infinity));
@@ -55,6 +58,7 @@ export class Navigation {
     });
     camera.onMove.on(record);
     addEventListener("hashchange", () => {
+      if (placeInAddress() === known) return;
       known = placeInAddress();
       const {
         x = camera.goal.x,
@@ -75,6 +79,18 @@ export class Navigation {
   fitWorld() {
     const { world } = this.#picture;
     if (world) this.#camera.steer(this.#camera.framing(boundsOf(world)));
+  }
+
+  /** @param {Overview} overview Fits a pattern that the default view would cut off or miss. */
+  #findPattern(overview) {
+    const camera = this.#camera;
+    const live = overview.liveBounds();
+    const { x, y, width, height } = live;
+    const soup = width === overview.bounds.width && height === overview.bounds.height;
+    const corners = [live, { x: x + width - 1, y: y + height - 1 }];
+    const shown = corners.every((corner) => contains(camera.visible, corner));
+    const moved = camera.goal.x !== 0 || camera.goal.y !== 0;
+    if (!soup && !shown && !moved) camera.moveTo(camera.framing(live), 0);
   }
 
   /** @param {number} revision Fits as soon as its overview is here. */

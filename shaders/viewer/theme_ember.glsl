@@ -28,12 +28,12 @@ float simplex(vec2 point) {
 
 vec3 background(vec2 place) {
   float broad = simplex(place * 1.1 + seconds * vec2(0.022, 0.008));
-  float middle = simplex(place * 2.7 + broad * 0.35 + seconds * vec2(-0.015, 0.03));
-  float fine = simplex(place * 6.5 + middle * 0.4 + seconds * vec2(0.05, 0.04));
-  float cloud = 0.62 * broad + 0.28 * middle + 0.1 * fine;
-  vec3 colour = mix(vec3(0.015, 0.03, 0.11), vec3(0.06, 0.07, 0.22), smoothstep(-0.6, 0.0, cloud));
-  colour = mix(colour, vec3(0.42, 0.13, 0.09), smoothstep(-0.15, 0.4, cloud));
-  return mix(colour, vec3(0.8, 0.34, 0.06), smoothstep(0.15, 0.75, cloud));
+  float middle = simplex(place * 2.9 + broad * 0.5 + seconds * vec2(-0.015, 0.03));
+  float fine = simplex(place * 7.5 + middle * 0.55 + seconds * vec2(0.05, 0.04));
+  float cloud = 0.55 * broad + 0.3 * middle + 0.15 * fine;
+  vec3 colour = mix(vec3(0.012, 0.025, 0.1), vec3(0.06, 0.07, 0.22), smoothstep(-0.7, 0.0, cloud));
+  colour = mix(colour, vec3(0.38, 0.11, 0.08), smoothstep(-0.15, 0.45, cloud));
+  return mix(colour, vec3(0.86, 0.38, 0.06), smoothstep(0.1, 1.0, cloud));
 }
 
 vec4 live_colour(float age) {
