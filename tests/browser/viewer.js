@@ -6,13 +6,23 @@ import { chromium } from "playwright-core";
 import { assertSameCells, decodeRle, emptyWorld } from "../support/reference.js";
 import { TOKEN, until } from "../support/server.js";
 
-export const onPath = (program) =>
-  execFileSync("sh", ["-c", `command -v ${program}`], { encoding: "utf8" }).trim();
+/** The type of a record. */
+export const PREDICT = 7;
+export const GLIDER = "bo$2bo$3o!";
+export const BLACK = [0, 0, 0, 255];
+export const GREEN = [41, 255, 79, 255];
+export const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true };
+
+/** The path of the first of these programs that is installed. */
+export function onPath(...programs) {
+  const search = programs.map((program) => `command -v ${program}`).join(" || ");
+  return execFileSync("sh", ["-c", search], { encoding: "utf8" }).trim();
+}
 
 export function launchChromium() {
   const quiet = ["background-networking", "component-update", "sync", "quic", "gpu"];
   return chromium.launch({
-    executablePath: process.env.CHROMIUM ?? onPath("chromium"),
+    executablePath: process.env.CHROMIUM ?? onPath("chromium", "chromium-browser"),
     args: [
       "--no-first-run",
       "--enable-unsafe-swiftshader",
@@ -22,7 +32,7 @@ export function launchChromium() {
 }
 
 /** Runs in the page before its own scripts. It watches, and changes nothing that is drawn. */
-function instrument() {
+export function instrument() {
   const getContext = HTMLCanvasElement.prototype.getContext;
   HTMLCanvasElement.prototype.getContext = function (kind, options) {
     return getContext.call(this, kind, { ...options, preserveDrawingBuffer: true });
@@ -30,13 +40,15 @@ function instrument() {
   // A page on plain HTTP has no clipboard API, although one on loopback does.
   delete Navigator.prototype.clipboard;
 
-  const traffic = (window.traffic = { sent: [], records: {} });
+  const traffic = (window.traffic = { sent: [], notices: [], records: {}, held: null });
   window.WebSocket = class extends WebSocket {
     constructor(url) {
       super(url);
       this.addEventListener("message", ({ data }) => {
-        for (let at = 0; at < data.byteLength;) {
+        if (typeof data === "string") traffic.notices.push(JSON.parse(data));
+        for (let at = 0; at < data.byteLength; ) {
           const header = new DataView(data).getUint32(at, true);
+          if ((header & 255) === 1) traffic.revision = new DataView(data).getUint32(at + 20, true);
           traffic.records[header & 255] = (traffic.records[header & 255] ?? 0) + 1;
           at += 4 + (header >>> 8);
         }
@@ -45,7 +57,8 @@ function instrument() {
 
     send(text) {
       traffic.sent.push(JSON.parse(text));
-      super.send(text);
+      if (traffic.held) traffic.held.push(() => super.send(text));
+      else super.send(text);
     }
   };
 }
@@ -121,14 +134,17 @@ export const expectWorld = (server, fields) =>
     assert.deepEqual(world, { ...world, ...fields });
   });
 
-class Viewer {
+export class Viewer {
   errors = [];
 
   constructor(page, server) {
     this.page = page;
     this.server = server;
-    page.on("pageerror", (error) => this.errors.push(error.stack));
-    page.on("console", (message) => {
+  }
+
+  collectErrors() {
+    this.page.on("pageerror", (error) => this.errors.push(error.stack));
+    this.page.on("console", (message) => {
       const trouble = message.type() === "error" || /WebGL: |GL_INVALID/.test(message.text());
       if (trouble) this.errors.push(message.text());
     });
@@ -187,10 +203,14 @@ class Viewer {
 
   /** The pixel in the middle of a cell. */
   async pixelOf(x, y) {
+    return (await this.#projection())(x, y);
+  }
+
+  async #projection() {
     const camera = await this.camera();
     const { width, height } = this.page.viewportSize();
     const along = (cell, centre, size) => (size >> 1) + (cell + 0.5 - centre) * camera.zoom;
-    return [along(x, camera.x, width), along(y, camera.y, height)];
+    return (x, y) => [along(x, camera.x, width), along(y, camera.y, height)];
   }
 
   async hover(x, y) {
@@ -205,10 +225,10 @@ class Viewer {
     await this.page.mouse.up();
   }
 
-  /** `{ width, height, data }` of a canvas, with `at(x, y)` for one pixel's RGBA. */
-  async pixels(selector = "#cells") {
-    const { width, height, base64 } = await this.page.evaluate(async (selector) => {
-      const canvas = document.querySelector(selector);
+  /** `{ width, height, data }` of a canvas's selector or an image's handle; `at(x, y)` is RGBA. */
+  async pixels(source = "#cells") {
+    const { width, height, base64 } = await this.page.evaluate(async (source) => {
+      const canvas = typeof source === "string" ? document.querySelector(source) : source;
       const { width, height } = canvas;
       const pen = new OffscreenCanvas(width, height).getContext("2d");
       pen.drawImage(canvas, 0, 0);
@@ -216,7 +236,7 @@ class Viewer {
       reader.readAsDataURL(new Blob([pen.getImageData(0, 0, width, height).data]));
       await new Promise((resolve) => (reader.onload = resolve));
       return { width, height, base64: reader.result.split(",")[1] };
-    }, selector);
+    }, source);
     const data = Buffer.from(base64, "base64");
     const at = (x, y) => [
       ...data.subarray(4 * (Math.floor(y) * width + Math.floor(x))).subarray(0, 4),
@@ -224,8 +244,59 @@ class Viewer {
     return { width, height, data, at };
   }
 
+  /** The RGBA in the middle of each of these `[x, y]` cells. */
+  async coloursOf(cells, selector) {
+    const [{ at }, pixelOf] = [await this.pixels(selector), await this.#projection()];
+    return cells.map((cell) => at(...pixelOf(...cell)));
+  }
+
   async colourOf(x, y, selector) {
-    return (await this.pixels(selector)).at(...(await this.pixelOf(x, y)));
+    return (await this.coloursOf([[x, y]], selector))[0];
+  }
+
+  /** Waits until what the page knows by now is on its canvas. */
+  drawn() {
+    return this.page.evaluate(
+      () => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))),
+    );
+  }
+
+  /** Waits for a frame that shows the change with this reply. */
+  reach({ revision }) {
+    return until(() => this.page.evaluate((wanted) => window.traffic.revision >= wanted, revision));
+  }
+
+  /** Stalls the page's side of the socket. */
+  holdMessages() {
+    return this.page.evaluate(() => (window.traffic.held = []));
+  }
+
+  releaseMessages() {
+    return this.page.evaluate(() => {
+      for (const send of window.traffic.held) send();
+      window.traffic.held = null;
+    });
+  }
+
+  /** The text that another program would get from the clipboard. */
+  clipboard() {
+    return this.#inTextEditor("", "Control+v");
+  }
+
+  setClipboard(text) {
+    return this.#inTextEditor(text, "Control+c");
+  }
+
+  async #inTextEditor(text, key) {
+    const page = await this.page.context().newPage();
+    await page.setContent("<textarea></textarea>");
+    const editor = page.locator("textarea");
+    await editor.fill(text);
+    await editor.selectText();
+    await editor.press(key);
+    const result = await editor.inputValue();
+    await page.close();
+    return result;
   }
 
   /** Waits until every pixel is what the paused server's cells call for, at one pixel a cell. */
@@ -249,18 +320,24 @@ class Viewer {
     );
   }
 
+  /** The texts of this type that it has received. */
+  async notices(type) {
+    const texts = await this.page.evaluate(() => window.traffic.notices);
+    return texts.filter((text) => text.type === type);
+  }
+
   /** How many records of this type it has received. */
   received(type) {
     return this.page.evaluate((type) => window.traffic.records[type] ?? 0, type);
   }
 }
 
-let browser;
+let shared;
 
 /** Call once in each test file. */
 export function shareBrowser() {
-  browser = launchChromium();
-  after(async () => (await browser).close());
+  shared = launchChromium();
+  after(async () => (await shared).close());
 }
 
 /**
@@ -273,14 +350,13 @@ export async function openViewer(
   hash = "",
   { token = TOKEN, script, wait = true, ...options } = {},
 ) {
-  const context = await (
-    await browser
-  ).newContext({
+  const context = await (await shared).newContext({
     viewport: { width: 900, height: 560 },
     reducedMotion: "reduce",
     ...options,
   });
   const viewer = new Viewer(await context.newPage(), server);
+  viewer.collectErrors();
   t.after(async () => {
     await context.close();
     // The server may have been stopped first.
