@@ -69,7 +69,7 @@ bool field_create(struct field *field, struct gpu *gpu, struct grid grid, unsign
     glGenBuffers(2, band->generations);
     for (int g = 0; g < 2; g++) {
       glBindBuffer(GL_COPY_WRITE_BUFFER, band->generations[g]);
-      glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)band_bytes(field, band) + ODD_BYTES, NULL,
+      glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)(band_bytes(field, band) | ODD_SIZE_BITS), NULL,
                    GL_DYNAMIC_COPY);
     }
     if (glGetError() != GL_NO_ERROR) {

@@ -36,7 +36,7 @@ bool gpu_open(struct gpu *gpu, const char *choice, struct error *error) {
   limit = MIN(limit, INT64_C(1) << 30);
   GLint64 texels = limit;
   if (software) glGetInteger64v(GL_MAX_TEXTURE_BUFFER_SIZE, &texels);
-  gpu->max_block_bytes = (size_t)MIN(limit, texels * (GLint64)sizeof(uint32_t)) - ODD_BYTES;
+  gpu->max_block_bytes = (size_t)MIN(limit, texels * (GLint64)sizeof(uint32_t)) - ODD_SIZE_BITS;
   void *zeros = allocate(ZEROS_BYTES, 1);
   scratch_upload(&gpu->zeros, zeros, ZEROS_BYTES);
   free(zeros);
@@ -109,7 +109,7 @@ static void dispatch(struct program program, int64_t groups, GLuint current, GLu
 /* Drivers finish compiling on first use. With `invocations` still 0, a kernel touches no memory. */
 static struct program warmed_up(struct program program) {
   struct scratch blank = {0};
-  scratch_reserve(&blank, 64 + ODD_BYTES);
+  scratch_reserve(&blank, 64);
   for (unsigned binding = 0; binding < 4; binding++) gpu_bind(binding, blank.id);
   glUseProgram(program.id);
   dispatch(program, 1, blank.id, blank.id);
@@ -202,7 +202,7 @@ static void reserve(struct scratch *scratch, size_t bytes, GLenum usage) {
   if (!scratch->id) glGenBuffers(1, &scratch->id);
   glBindBuffer(GL_COPY_WRITE_BUFFER, scratch->id);
   if (bytes <= scratch->capacity) return;
-  scratch->capacity = bytes + bytes / 4;
+  scratch->capacity = (bytes + bytes / 4) | ODD_SIZE_BITS;
   glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)scratch->capacity, NULL, usage);
 }
 

@@ -13,9 +13,10 @@
 /* llvmpipe runs a group on one core, at most 16 invocations at a time. GPUs get larger groups. */
 #define SOFTWARE_GROUP_SIZE 16
 
-/* llvmpipe compiles a kernel again for a texture whose size is a power of two. With this added,
- * none is. */
-#define ODD_BYTES 16
+/* llvmpipe compiles a kernel again for a texture whose size is a power of two, and again for one
+ * whose size has a second byte of zero, which it mistakes for a mipmap level. Setting these bits in
+ * every buffer's size rules out both. */
+#define ODD_SIZE_BITS 0x110
 
 struct program {
   GLuint id; /* 0 if it did not compile */
