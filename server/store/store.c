@@ -13,8 +13,8 @@
 #define SMALLEST_BUDGET (UINT64_C(1) << 20)
 #define JOURNAL_FILES 16 /* to a budget, so that pruning is fine-grained */
 #define LARGEST_JOURNAL_FILE (UINT64_C(4) << 20)
-#define MAX_CHECKPOINTS 1024
-#define MAX_CHECKPOINTS_IN_MEMORY 32 /* each holds a descriptor */
+#define MAX_CHECKPOINTS 4096
+#define MAX_CHECKPOINTS_IN_MEMORY 128 /* each holds a descriptor */
 #define CHANGES_PER_CHECKPOINT 5000
 #define SPARE_BYTES 4096 /* kept in reserve for urgent marks */
 

@@ -12,7 +12,7 @@
 
 /* A checkpoint is due once this much work would have to be redone without it; but they come no
  * closer than the interval, and hold the world for one part in so many of the time at most. */
-#define CHECKPOINT_WORK (400 * MILLISECOND)
+#define CHECKPOINT_WORK (80 * MILLISECOND)
 #define CHECKPOINT_INTERVAL (3 * SECOND)
 #define CHECKPOINT_PARTS 30
 
