@@ -35,6 +35,7 @@ void activity_reset(struct activity *activity, const struct field *field) {
 void activity_disturb(struct activity *activity, const struct field *field, struct rect area) {
   blocks_add(&activity->touched, field, area);
   activity->disturbed = true;
+  activity->survey.under_way = false;
   activity->last_depth = 0;
 }
 
@@ -63,13 +64,18 @@ static void adapt_reach(struct activity *activity) {
     activity->reach = MAX(activity->reach / 2, MIN_REACH);
 }
 
-static void survey(struct activity *activity, struct gpu *gpu, const struct field *field,
-                   enum survey_test test, int64_t travel) {
+static bool has_run_out(const struct activity *activity, int64_t travel) {
+  return !activity->everything && activity->reach_left < travel;
+}
+
+static bool survey(struct activity *activity, struct gpu *gpu, const struct field *field,
+                   enum survey_test test, int64_t travel, int64_t deadline) {
   bool changes = test == SURVEY_CHANGED;
-  survey_compile(gpu, field, test);
-  gpu_wait();
+  if (!survey_run(&activity->survey, gpu, field, changes ? &activity->awake : &activity->touched,
+                  test, deadline))
+    return false;
+  if (changes && has_run_out(activity, travel)) adapt_reach(activity);
   int64_t started = clock_now();
-  survey_run(&activity->survey, gpu, field, changes ? &activity->awake : &activity->touched, test);
   int64_t reach = activity->reach_left = divide_up(activity->reach, travel) * travel;
   blocks_clear(&activity->awake);
   if (!changes) blocks_clear(&activity->touched);
@@ -84,12 +90,9 @@ static void survey(struct activity *activity, struct gpu *gpu, const struct fiel
   activity->version++;
   activity->everything = false;
   activity->step_time = 0;
-  activity->survey_time = clock_now() - started;
+  activity->survey_time = activity->survey.time + clock_now() - started;
   if (mostly_awake(&activity->awake)) activity_wake_all(activity, field);
-}
-
-static bool has_run_out(const struct activity *activity, int64_t travel) {
-  return !activity->everything && activity->reach_left < travel;
+  return true;
 }
 
 bool activity_is_current(const struct activity *activity, const struct field *field,
@@ -102,19 +105,20 @@ bool activity_is_current(const struct activity *activity, const struct field *fi
          !has_run_out(activity, (int64_t)depth * rule->range);
 }
 
-void activity_update(struct activity *activity, struct gpu *gpu, const struct field *field,
-                     const struct rule *rule, unsigned depth) {
+bool activity_update(struct activity *activity, struct gpu *gpu, const struct field *field,
+                     const struct rule *rule, unsigned depth, int64_t deadline) {
   int64_t travel = (int64_t)depth * rule->range;
   /* B0 rules alternate between two tables, so an odd pass differs from the one before it. */
   bool alternates = depth % 2 && memcmp(rule->table[0], rule->table[1], sizeof rule->table[0]) != 0;
   bool repeats = activity->last_depth == depth && !alternates;
-  if (repeats && has_run_out(activity, travel)) adapt_reach(activity);
-  if (repeats || rule_keeps_empty(rule))
-    survey(activity, gpu, field, repeats ? SURVEY_CHANGED : SURVEY_ALIVE_IN_EITHER, travel);
-  else
+  enum survey_test test = repeats ? SURVEY_CHANGED : SURVEY_ALIVE_IN_EITHER;
+  if (!repeats && !rule_keeps_empty(rule))
     activity_wake_all(activity, field);
+  else if (!survey(activity, gpu, field, test, travel, deadline))
+    return false;
   activity->valid_depth = repeats ? depth : 0;
   activity->disturbed = false;
+  return true;
 }
 
 void activity_after_pass(struct activity *activity, const struct rule *rule, unsigned depth) {

@@ -39,12 +39,12 @@ void activity_disturb(struct activity *activity, const struct field *field, stru
 /* For a world that is known to be busy all over. */
 void activity_wake_all(struct activity *activity, const struct field *field);
 
-/* Whether `awake` will do for a pass of `depth` generations. If not, activity_update() sees to it.
- */
+/* Whether `awake` will do for a pass of `depth` generations. If not, activity_update() sees to it;
+ * that returns false, and must be called again, if its survey is not over by `deadline`. */
 bool activity_is_current(const struct activity *activity, const struct field *field,
                          const struct rule *rule, unsigned depth);
-void activity_update(struct activity *activity, struct gpu *gpu, const struct field *field,
-                     const struct rule *rule, unsigned depth);
+bool activity_update(struct activity *activity, struct gpu *gpu, const struct field *field,
+                     const struct rule *rule, unsigned depth, int64_t deadline);
 void activity_after_pass(struct activity *activity, const struct rule *rule, unsigned depth);
 
 #endif

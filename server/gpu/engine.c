@@ -40,7 +40,7 @@ bool engine_lost(struct engine *engine) { return gpu_failed(&engine->gpu); }
 static struct rect note_change(struct engine *engine, struct rect area) {
   area = rect_intersect(area, grid_rect(engine->field.grid));
   stepper_disturb(&engine->stepper, area);
-  engine->census_is_current = false;
+  engine->census_is_current = engine->census.under_way = false;
   return area;
 }
 
@@ -159,23 +159,29 @@ void engine_write(struct engine *engine, const struct bitmap *cells, int64_t x, 
 uint64_t engine_advance(struct engine *engine, uint64_t generation, uint64_t count,
                         int64_t budget) {
   uint64_t done = stepper_advance(&engine->stepper, generation, count, budget);
-  engine->census_is_current &= !done;
+  if (done) engine->census_is_current = engine->census.under_way = false;
   return done;
 }
 
 bool engine_mid_generation(const struct engine *engine) {
-  return engine->stepper.pass == &engine->stepper.single;
+  return engine->stepper.pass == &engine->stepper.single ||
+         engine->stepper.activity.survey.under_way;
 }
 
 void engine_prepare(struct engine *engine, uint64_t count) {
   stepper_prepare(&engine->stepper, count);
 }
 
-static const struct survey *census(struct engine *engine) {
+bool engine_count(struct engine *engine, int64_t deadline) {
   if (!engine->census_is_current)
-    survey_run(&engine->census, &engine->gpu, &engine->field, &engine->stepper.activity.touched,
-               SURVEY_ALIVE);
-  engine->census_is_current = true;
+    engine->census_is_current =
+        survey_run(&engine->census, &engine->gpu, &engine->field, &engine->stepper.activity.touched,
+                   SURVEY_ALIVE, deadline);
+  return engine->census_is_current;
+}
+
+static const struct survey *census(struct engine *engine) {
+  engine_count(engine, INT64_MAX);
   return &engine->census;
 }
 

@@ -63,6 +63,9 @@ void engine_prepare(struct engine *engine, uint64_t count);
 
 /* Reading. */
 
+/* Works on the next two answers until about `deadline`, by clock_now(). True once they are at hand.
+ */
+bool engine_count(struct engine *engine, int64_t deadline);
 /* Cells that are not dead. */
 uint64_t engine_population(struct engine *engine);
 /* The bounds of those cells; empty if there are none. */

@@ -32,12 +32,15 @@ static bool is_busy(const struct stepper *stepper) {
   return stepper->activity.everything && grid.width * grid.height >= LARGE_WORLD_CELLS;
 }
 
-static void before_pass(struct stepper *stepper, unsigned depth) {
+static bool before_pass(struct stepper *stepper, unsigned depth, int64_t deadline) {
   struct activity *activity = &stepper->activity;
   if (!activity_is_current(activity, stepper->field, &stepper->rule, depth)) {
     kernel_leave(stepper->gpu);
-    activity_update(activity, stepper->gpu, stepper->field, &stepper->rule, depth);
+    if (!activity_update(activity, stepper->gpu, stepper->field, &stepper->rule, depth, deadline))
+      return false;
   }
+  activity->survey.under_way = false; /* one that was begun for another depth */
+  return true;
 }
 
 void stepper_prepare(struct stepper *stepper, uint64_t count) {
@@ -49,13 +52,14 @@ void stepper_prepare(struct stepper *stepper, uint64_t count) {
   tuner_choose(&stepper->tuner, stepper->gpu, count, is_busy(stepper), true);
 }
 
-static void begin_pass(struct stepper *stepper, uint64_t generation, uint64_t count) {
+static bool begin_pass(struct stepper *stepper, uint64_t generation, uint64_t count,
+                       int64_t deadline) {
   /* After a deep pass was lost to an edit, a single one makes sure of some progress. */
   struct kernel *kernel = stepper->interrupted ? NULL
                                                : tuner_choose(&stepper->tuner, stepper->gpu, count,
                                                               is_busy(stepper), false);
   if (!kernel) kernel = &stepper->single;
-  before_pass(stepper, kernel->shape.depth);
+  if (!before_pass(stepper, kernel->shape.depth, deadline)) return false;
   plan_update(&kernel->plan, stepper->gpu, stepper->field, &stepper->activity, kernel->shape,
               &stepper->rule);
   if (kernel->plan.count)
@@ -64,6 +68,7 @@ static void begin_pass(struct stepper *stepper, uint64_t generation, uint64_t co
   stepper->pass_generation = generation;
   stepper->pass_columns = 0;
   stepper->interrupted = false;
+  return true;
 }
 
 /* Work that the device has been given, and not yet been waited for. */
@@ -116,14 +121,14 @@ static unsigned end_pass(struct stepper *stepper, struct batch *batch, uint64_t 
 
 uint64_t stepper_advance(struct stepper *stepper, uint64_t generation, uint64_t count,
                          int64_t budget) {
-  int64_t started = clock_now();
+  int64_t started = clock_now(), deadline = started + MIN(budget, INT64_MAX - started);
   if (stepper->pass &&
       (stepper->pass->shape.depth > count || stepper->pass_generation != generation))
     stepper_disturb(stepper, (struct rect){0});
   struct batch batch = {0};
   uint64_t done = 0;
   while (done < count && !stepper->gpu->failed) {
-    if (!stepper->pass) begin_pass(stepper, generation + done, count - done);
+    if (!stepper->pass && !begin_pass(stepper, generation + done, count - done, deadline)) break;
     if (!stepper->pass->plan.count) {
       /* With nothing awake, every further pass of this depth would leave the world as it is. */
       unsigned depth = end_pass(stepper, &batch, count - done);
@@ -133,7 +138,7 @@ uint64_t stepper_advance(struct stepper *stepper, uint64_t generation, uint64_t 
     if (continue_pass(stepper, &batch)) finish_batch(stepper, &batch);
     if (stepper->pass_columns == stepper->pass->plan.count)
       done += end_pass(stepper, &batch, count - done);
-    if (clock_now() - started >= budget) break;
+    if (clock_now() >= deadline) break;
   }
   finish_batch(stepper, &batch);
   kernel_leave(stepper->gpu);

@@ -9,16 +9,20 @@ enum survey_test { SURVEY_ALIVE, SURVEY_ALIVE_IN_EITHER, SURVEY_CHANGED };
 
 /* Holds the last results, and scratch space. Zeroed, it is ready. */
 struct survey {
-  size_t count;
+  size_t count, done;
+  bool under_way; /* clear it to abandon a survey whose cells have changed */
+  enum survey_test test;
+  int64_t time; /* that it has taken */
   struct buffer blocks, findings;
   struct scratch list, results;
 };
 
-/* survey_run() does this when needed; doing it first keeps it out of a timing. */
+/* survey_run() does this when needed. */
 struct program survey_compile(struct gpu *gpu, const struct field *field, enum survey_test test);
 
-void survey_run(struct survey *survey, struct gpu *gpu, const struct field *field,
-                const struct blocks *blocks, enum survey_test test);
+/* False if a huge world needs more time than until `deadline`: the next call carries on. */
+bool survey_run(struct survey *survey, struct gpu *gpu, const struct field *field,
+                const struct blocks *blocks, enum survey_test test, int64_t deadline);
 void survey_free(struct survey *survey);
 
 /* The bounds of the cells that passed in the index-th block; empty if none did. */

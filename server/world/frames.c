@@ -54,21 +54,35 @@ void frames_return(struct world *world) {
   frames_prompt(world);
 }
 
-void frames_count(struct world *world) {
+static void count_until(struct world *world, int64_t deadline) {
   struct frames *frames = &world->frames;
+  struct engine *engine = world->board.engine;
+  bool resumed = frames->counting;
+  frames->counting = false;
   if (world->away || !position_compare(frames->counted, world->position)) return;
-  frames->counted_at = clock_now();
-  uint64_t population = engine_population(world->board.engine);
-  frames->count_cost = simulation_spent(world, STAGE_COUNT, frames->counted_at);
-  if (engine_lost(world->board.engine)) return;
-  frames->population = population;
-  world->meters.population = population;
+  int64_t began = frames->counted_at = clock_now();
+  frames->counting = !engine_count(engine, deadline);
+  frames->count_cost =
+      (resumed ? frames->count_cost : 0) + simulation_spent(world, STAGE_COUNT, began);
+  if (frames->counting || engine_lost(engine)) return;
+  frames->population = engine_population(engine);
+  world->meters.population = frames->population;
   frames->counted = world->position;
+}
+
+void frames_count(struct world *world) { count_until(world, NEVER); }
+
+static bool must_be_exact(const struct world *world) {
+  return !world->frames.continuous || (world->controls.paused && !world->step.request);
+}
+
+void frames_count_some(struct world *world) {
+  count_until(world, must_be_exact(world) ? NEVER : clock_now() + SLICE);
 }
 
 static bool is_time_to_count(const struct world *world) {
   const struct frames *frames = &world->frames;
-  if (!frames->continuous || (world->controls.paused && !world->step.request)) return true;
+  if (must_be_exact(world)) return true;
   int64_t cost = frames->count_cost, interval = LEAST_COUNT_PARTS * cost;
   if (is_busy(world))
     interval = MAX(interval, MAX(COUNT_INTERVAL, MIN(COUNT_PARTS * cost, LONGEST_COUNT_INTERVAL)));
@@ -76,8 +90,10 @@ static bool is_time_to_count(const struct world *world) {
 }
 
 void frames_count_for_query(struct world *world) {
-  if (shape_bytes(&world->board.shape) <= QUICKLY_COUNTED_BYTES || is_time_to_count(world))
+  if (shape_bytes(&world->board.shape) <= QUICKLY_COUNTED_BYTES)
     frames_count(world);
+  else if (is_time_to_count(world))
+    frames_count_some(world);
 }
 
 void frames_prompt(struct world *world) {
@@ -151,7 +167,7 @@ void frames_begin(struct world *world) {
   struct frames *frames = &world->frames;
   int64_t now = clock_now();
   if (now < frames->wanted_at || world->failed || (world->away && !frames->last)) return;
-  if (is_watched(frames) && is_time_to_count(world)) frames_count(world);
+  if (is_watched(frames) && is_time_to_count(world)) frames_count_some(world);
   frames->began = clock_now();
   frames->pending = world->away ? repeat_last(world) : request_picture(world);
   int64_t lateness = frames->began - (frames->due ? frames->due : now);

@@ -119,6 +119,7 @@ static bool is_running(const struct world *world) {
 }
 
 bool simulation_is_mid_generation(const struct world *world) {
+  if (world->frames.counting) return true;
   return (world->step.request || is_running(world)) && engine_mid_generation(world->board.engine);
 }
 
@@ -191,11 +192,14 @@ static int64_t take_turn(struct world *world) {
   if (world->frames.urgent && world->step.left == 0) publish(world);
   uint64_t count = generations_owed(world);
   if (commands_wait && simulation_is_mid_generation(world)) count = 1;
-  if (count) advance(world, count);
+  if (world->frames.counting)
+    frames_count_some(world);
+  else if (count)
+    advance(world, count);
   if (world->frames.urgent || !count || !is_sprinting(world)) publish(world);
   keyframes_tend(world, world->position);
   saving_tend(world);
-  if (commands_wait || world->step.request) return 0;
+  if (commands_wait || world->step.request || world->frames.counting) return 0;
   int64_t next = MIN(world->frames.wanted_at, is_running(world) ? pace_next(&world->pace) : NEVER);
   /* What is left waits for a checkpoint, an export or the compiler, which may soon be done. */
   return TAILQ_EMPTY(&world->waiting) ? next : MIN(next, clock_now() + 2 * MILLISECOND);

@@ -69,6 +69,7 @@ struct frames {
   uint64_t population;
   struct position counted;
   int64_t counted_at, count_cost;
+  bool counting; /* a count is part done, and the world waits for it */
 };
 
 /* Recent generations in memory, which make stepping back quick. */
@@ -142,7 +143,7 @@ void simulation_attend(struct world *world);
 void simulation_ring(struct world *world);
 /* Steps the engine for one slice, and returns how many generations that made. */
 uint64_t simulation_advance(struct world *world, uint64_t generation, uint64_t count);
-/* Whether a generation is part done, and is going to be finished. */
+/* Whether a generation, or its count, is part done, and is going to be finished. */
 bool simulation_is_mid_generation(const struct world *world);
 /* Logs the text and tells the controllers. Any thread. */
 void simulation_warn(struct world *world, const char *text);
@@ -185,6 +186,8 @@ void frames_leave(struct world *world);
 void frames_return(struct world *world);
 /* Brings the population up to date. */
 void frames_count(struct world *world);
+/* Likewise, but a running world may be left `counting` after a slice. */
+void frames_count_some(struct world *world);
 /* Likewise, but a large world that is running is not counted over and over. */
 void frames_count_for_query(struct world *world);
 /* Asks for a snapshot out of turn. */

@@ -44,6 +44,28 @@ static void a_sleeping_oscillator_keeps_its_phase_when_the_depth_changes(void **
   }
 }
 
+static void an_edit_restarts_a_survey_or_count_that_is_part_done(void **state) {
+  struct mirror *mirror = *state;
+  struct engine *engine = mirror->engine;
+  unsigned lanes = engine->gpu.lanes;
+  engine->gpu.lanes = 1; /* so that this world takes two batches */
+  mirror_start(mirror, (struct grid){2304, 2048, EDGES_TORUS}, "B3/S23", 0);
+  struct bitmap everywhere = bitmap_create(2304, 2048, 1);
+  mirror_write(mirror, &everywhere, 0, 0, WRITE_OVER);
+  bitmap_free(&everywhere);
+  mirror_draw(mirror, GLIDER_SOUTH_EAST, 2200, 2000);
+  assert_false(engine_count(engine, 0));
+  assert_int_equal(engine_advance(engine, 0, 1, 0), 0);
+  assert_true(engine_mid_generation(engine));
+  mirror_draw(mirror, BLINKER, 600, 300);
+  assert_int_equal(engine_population(engine), 8);
+  assert_int_equal(engine_advance(engine, 0, 1, 0), 0);
+  mirror_step(mirror, 3);
+  mirror_check(mirror);
+  assert_false(is_awake(mirror, 1200, 1000));
+  engine->gpu.lanes = lanes;
+}
+
 static void a_new_rule_wakes_a_still_life(void **state) {
   struct mirror *mirror = *state;
   mirror_start(mirror, (struct grid){1025, 417, EDGES_TORUS}, "B3/S23", 0);
@@ -98,6 +120,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(gliders_wake_what_they_reach_across_seams_and_edges),
       cmocka_unit_test(a_sleeping_oscillator_keeps_its_phase_when_the_depth_changes),
+      cmocka_unit_test(an_edit_restarts_a_survey_or_count_that_is_part_done),
       cmocka_unit_test(a_new_rule_wakes_a_still_life),
       cmocka_unit_test(a_world_that_is_all_asleep_takes_any_count_at_once),
       cmocka_unit_test(random_edits_and_steps_stay_exact),

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startServer, temporaryFolder } from "../../support/server.js";
+import { peakMemory, startServer, temporaryFolder } from "../../support/server.js";
 import { frameWhere, longestGap, median, milliseconds, row, seen, timed, VIEW, watch } from "./measure.js";
 
 async function watched(args, work) {
@@ -30,6 +30,24 @@ function cpuSeconds(pid) {
   return (Number(fields[11]) + Number(fields[12])) / 100;
 }
 
+/** The default world, left to run and then killed, so that its history has to come from the disk. */
+async function lateRewinds(othersDone) {
+  const args = ["--state", temporaryFolder()];
+  await watched(args, () => othersDone);
+  const started = performance.now();
+  const server = await startServer([...args, "--paused"]);
+  const client = await watch(server);
+  row("Resuming the default world after `kill -9`, to the first frame", milliseconds(performance.now() - started), "");
+  const { revision, generation } = client.frame;
+  const times = [];
+  for (const share of [0.9, 0.3, 0.7, 0.1, 0.5, 0.2, 0.8]) {
+    times.push(await timed(() => seen(client, { op: "rewind", revision, generation: Math.round(share * generation) })));
+  }
+  row("Rewinding it to any generation, until seen", spread(times), "100 ms");
+  await client.close();
+  await server.kill();
+}
+
 async function pace() {
   const holds = (speed) =>
     watched(["--size", "2000x2000", "--speed", speed], async (_, client) => {
@@ -48,7 +66,7 @@ async function pace() {
     await sleep(10000);
     row("A paused server's share of a core, with a viewer", `${(10 * (cpuSeconds(pid) - before)).toFixed(1)}%`, "1%");
   });
-  await Promise.all([holds(2.5), holds(60), holds(777.7), rests]);
+  await lateRewinds(Promise.all([holds(2.5), holds(60), holds(777.7), rests]));
 }
 
 const max = () =>
@@ -96,8 +114,7 @@ const vast = () =>
     const saving = timed(() => server.command({ op: "save", name: "a" }));
     const meanwhile = spread(await sample(1, () => server.world()));
     row("65536x65536: saving; queries meanwhile", `${milliseconds(await saving)}; ${meanwhile}`, "");
-    const peak = 1024 * Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, "utf8"))[1]);
-    row("65536x65536: peak memory, overhead included", `${((8 * peak) / 65536 ** 2).toFixed(2)} bits a cell`, "2.5 plus overhead");
+    row("65536x65536: peak memory, overhead included", `${((8 * peakMemory(server.pid)) / 65536 ** 2).toFixed(2)} bits a cell`, "2.5 plus overhead");
   });
 
 export const RUNNING = { pace, max, rules, stall, vast };

@@ -64,7 +64,7 @@ export async function timeWaits(world, note) {
   await bothWays("Resize", 2 * cells, (i) => ({ op: "config", height: height - 1 - i }));
   const rules = ["0", "1", "4", "6", "7", "8"].map((count) => rule.replace("/S", `7/S${count}`).replace(/S(\d)(.*)\1/, "S$1$2"));
   await bothWays("Change to a rule never compiled", 0, (i) => ({ op: "config", rule: rules[i] }));
-  await bothWays("Change to a rule used before", 0, (i) => ({ op: "config", rule: rules[i] }));
+  await bothWays("Change back to a recent rule", 0, (i) => ({ op: "config", rule: rules[2 * repeats - 2 + (i % 2)] }));
   await server.command({ op: "config", rule });
   await bothWays("Paste a glider", 12, (i) => ({ op: "paste", pattern: "bo$2bo$3o!", x: 9 * i, y: 0 }));
   await bothWays("Draw a stroke", 100, (i) => ({ op: "draw", cells: Array.from({ length: 100 }, (_, n) => (n >> 1) + (n % 2) * i) }));
@@ -74,7 +74,7 @@ export async function timeWaits(world, note) {
 
   const { generation, revision } = await server.command({ op: "step", generations: world.generations });
   await bothWays("Step back one generation", cells, (i) => ({ op: "rewind", generation: generation - 1 - i }));
-  await bothWays("Rewind far", cells, (i) => ({ op: "rewind", revision, generation: Math.round((generation * (i + 2)) / 9) }));
+  await bothWays("Rewind into the middle of one long step", cells, (i) => ({ op: "rewind", revision, generation: Math.round((generation * (i + 2)) / 9) }));
   await bothWays("Save", cells, (i) => ({ op: "save", name: `${i}` }));
   await bothWays("Restore", cells, (i) => ({ op: "restore", name: `${i}` }));
   await client.close();
