@@ -35,7 +35,7 @@ export function setUpFiles({
   actions.add("open", "draw", async (/** @type {File} */ file) => {
     if (!connection.can("control")) return editor.pickUp(file.name, await file.text());
     const { revision } = await tasks.track(`Opening ${file.name}`, (watch) =>
-      api.open(file, watch),
+      api.open(file, connection.me.name, watch),
     );
     edits.forget();
     navigation.fitAt(revision);

@@ -32,11 +32,13 @@ export class Api {
 
   /**
    * @param {Blob} file
+   * @param {string} name Whom the feed credits.
    * @param {Watch} watch
    * @returns {Promise<import("./connection.js").Reply>}
    */
-  async open(file, watch) {
-    return JSON.parse(await (await this.#request("PUT", "api/pattern", file, watch)).text());
+  async open(file, name, watch) {
+    const path = `api/pattern?name=${encodeURIComponent(name)}`;
+    return JSON.parse(await (await this.#request("PUT", path, file, watch)).text());
   }
 
   /**

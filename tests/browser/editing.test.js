@@ -153,10 +153,11 @@ test("files are dropped and downloaded", async (t) => {
   // A slow upload, so that there is progress to show.
   let letThrough;
   const shown = new Promise((resolve) => (letThrough = resolve));
-  await viewer.page.route("**/api/pattern", (route) => shown.then(() => route.continue()), { times: 1 });
+  await viewer.page.route("**/api/pattern?*", (route) => shown.then(() => route.continue()), { times: 1 });
   await drop("far.rle.gz", gzipSync(`#CXRLE Pos=70,30\nx = 3, y = 3, rule = B36/S23\n${GLIDER}`));
   await viewer.shows("#task", /Opening far.rle.gz/);
   letThrough();
+  await viewer.shows("#news", /Guest \d+ opened a pattern/);
   const glider = "71,30 72,31 70,32 71,32 72,32";
   await expectLive(server, glider);
   await eventually(async () => assert.deepEqual(await viewer.colourOf(71, 30), GREEN));

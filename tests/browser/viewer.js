@@ -341,34 +341,33 @@ export function shareBrowser() {
 }
 
 /**
- * Opens the page in a profile of its own, and fails the test if its console shows an error.
+ * Opens the page in a profile of its own.
  * Options: `token` (null for a guest), `script` to run first, `wait: false`, and Playwright's.
  */
-export async function openViewer(
-  t,
-  server,
-  hash = "",
-  { token = TOKEN, script, wait = true, ...options } = {},
-) {
-  const context = await (await shared).newContext({
+export async function openPage(browser, server, hash = "", options = {}) {
+  const { token = TOKEN, script, wait = true, ...device } = options;
+  const context = await browser.newContext({
     viewport: { width: 900, height: 560 },
     reducedMotion: "reduce",
-    ...options,
+    ...device,
   });
   const viewer = new Viewer(await context.newPage(), server);
   viewer.collectErrors();
+  await context.addInitScript(instrument);
+  if (script) await context.addInitScript(script);
+  await viewer.page.goto(`${server.url}#${hash}${token ? `&token=${token}` : ""}`);
+  if (wait) await viewer.page.locator("#generation", { hasText: /\d/ }).waitFor({ state: "attached" });
+  return viewer;
+}
+
+/** openPage(), which fails the test `t` if the console shows an error. */
+export async function openViewer(t, server, hash, options) {
+  const viewer = await openPage(await shared, server, hash, options);
   t.after(async () => {
-    await context.close();
+    await viewer.page.context().close();
     // The server may have been stopped first.
     viewer.excuse(/WebSocket connection to .* failed|net::ERR_/);
     assert.deepEqual(viewer.errors, []);
   });
-  await context.addInitScript(instrument);
-  if (script) await context.addInitScript(script);
-  await viewer.page.goto(`${server.url}#${hash}${token ? `&token=${token}` : ""}`);
-  if (wait)
-    await viewer.page.waitForFunction(() =>
-      /\d/.test(document.querySelector("#generation").textContent),
-    );
   return viewer;
 }
