@@ -5,8 +5,8 @@
 // one. All of that stays in registers: every inner loop spans a whole array, which makes compilers
 // unroll it. There is no shared memory, and no invocation reads what another writes.
 //
-// A row is a ring: the column's words, then the halo, which holds the cells to the right followed
-// by those to the left. Errors spread from where those two meet, one cell a generation, and reach
+// A row is a ring: the column's words, then the halo, which holds 16 cells to the right followed
+// by 16 to the left. Errors spread from where those two meet, one cell a generation, and reach
 // the column only after the pass is over.
 //
 // Cells are added up vertically first, so the rule is given transposed. Deep passes interleave the
@@ -16,8 +16,7 @@
 
 #pragma optionNV(unroll all)
 
-#define HALO (DEPTH > 16 ? 2 : 1)
-#define RING (WORDS + HALO)
+#define RING (WORDS + 1)
 #define INTERLEAVED (DEPTH > 1)
 
 READABLE(3, SourceWords, uint, source_words);
@@ -71,19 +70,18 @@ int word_of_cell(int c) {
 }
 
 void set_halo(uint left, uint right) {
-  ring[RING - 1] = left;
-  ring[WORDS] = HALO == 2 ? right : (right & 0xffffu) | (left & 0xffff0000u);
+  ring[WORDS] = (right & 0xffffu) | (left & 0xffff0000u);
 }
 
 #if SOFTWARE
 int beside_strip;
 uint all_ones;  // which the compiler cannot know
 
-// llvmpipe loads lane by lane, and would wait out each miss on the neighbouring strips in turn.
-// Here the lanes ask for all of those at once.
+// The processor does not foresee reads from the neighbouring strips, and would wait out each miss in
+// turn. Here the lanes ask for the next eight rows of both at once. What they read does not matter.
 void prefetch(int y) {
-  int lane = int(gl_LocalInvocationIndex);
-  all_ones = uint(-sign(world_width)) | READ_WORD(source_words, beside_strip + row_offset(y + (lane >> 1) % ROWS));
+  int row = world_width > strip_words * 32 ? (y & ~7) + 8 + int(gl_LocalInvocationIndex >> 1) : y;
+  all_ones = uint(-sign(world_width)) | READ_WORD(source_words, beside_strip + row_offset(row));
 }
 
 // Stops llvmpipe from moving logic into a store, where it would run once for each lane.
@@ -157,7 +155,6 @@ void add_up(inout Stage stage, int c) {
 void step_row(inout Stage stage, int y, uint odd) {
   add_up(stage, WORDS - 1);
   add_up(stage, WORDS);
-  if (HALO == 2) add_up(stage, RING - 1);
   add_up(stage, 0);
   for (int c = 0; c < RING; c++) {
     int before = (c + RING - 1) % RING, after = (c + 1) % RING;

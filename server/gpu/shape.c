@@ -9,9 +9,11 @@
 #include "server/gpu/field.h"
 
 /* Loads and stores are slow on llvmpipe and its registers spill into a quick cache, so it gains
- * from great depth. Its compile time grows with the code, hence the limits on that. */
-static const struct shape software_shapes[] = {
-    {8, 16, 4, 16}, {16, 16, 4, 16}, {8, 32, 4, 16}, {8, 8, 2, 16}, {8, 4, 2, 16}};
+ * from depth. One row at a time is best for as long as the loop fits in the processor's cache of
+ * decoded instructions; past that, more rows spill less. Compile time grows with the code, hence
+ * the limits on that. */
+static const struct shape software_shapes[] = {{8, 12, 1, 16},  {8, 16, 1, 16}, {8, 16, 4, 16},
+                                               {16, 16, 4, 16}, {8, 8, 2, 16},  {8, 4, 2, 16}};
 #define SOFTWARE_FIRST_OPERATIONS 24000
 #define SOFTWARE_MOST_OPERATIONS 52000
 
@@ -65,6 +67,7 @@ size_t shape_candidates(bool software, const struct rule *rule, struct grid grid
     bool fits = software ? stages * shapes[i].rows * operations <=
                                (count ? SOFTWARE_MOST_OPERATIONS : SOFTWARE_FIRST_OPERATIONS)
                          : stages * (1 + rule_planes(rule)) <= HARDWARE_REGISTERS;
+    if (shapes[i].rows == 1 && rule->states > 2) continue;
     /* On llvmpipe the shallow ones are only for rules too large for the first. */
     if (fits && !(software && count && shapes[i].depth < candidates[0].depth))
       candidates[count++] = shapes[i];

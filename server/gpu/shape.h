@@ -5,7 +5,7 @@
 #include "common/rule/rule.h"
 #include "server/gpu/gl.h"
 
-#define MAX_DEPTH 32
+#define MAX_DEPTH 16
 #define MAX_CANDIDATES 8
 
 struct shape {
