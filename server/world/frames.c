@@ -103,6 +103,15 @@ void frames_prompt(struct world *world) {
   frames->urgent = true;
 }
 
+void frames_note_watch(struct world *world) {
+  /* A snapshot out of turn would read every watched tile again, for the same generation. */
+  bool next_is_near = world->frames.watched.size && !world->away && !world->step.request &&
+                      !world->controls.paused && world->controls.speed >= FREQUENT_SPEED &&
+                      world->position.generation < MAX_INTEGER &&
+                      !pace_is_behind(&world->pace, clock_now());
+  if (!next_is_near) frames_prompt(world);
+}
+
 void frames_want(struct world *world, int64_t interval, int64_t parts) {
   struct frames *frames = &world->frames;
   if (!is_watched(frames)) return;

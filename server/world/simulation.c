@@ -68,7 +68,7 @@ static void read_mail(struct world *world) {
     buffer_append(&frames->watched, mailbox->watched.data, mailbox->watched.size);
     buffer_append(&frames->once, mailbox->once.data, mailbox->once.size);
     mailbox->once.size = 0;
-    frames_prompt(world);
+    frames_note_watch(world);
   }
   world->stopping = mailbox->stopping;
   mailbox->watch_changed = mailbox->ringing = false;

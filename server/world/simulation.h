@@ -192,6 +192,8 @@ void frames_count_some(struct world *world);
 void frames_count_for_query(struct world *world);
 /* Asks for a snapshot out of turn. */
 void frames_prompt(struct world *world);
+/* Follows a change in the tiles that are wanted. */
+void frames_note_watch(struct world *world);
 /* Asks for a snapshot, but lets it take only one part in `parts` of the time. */
 void frames_want(struct world *world, int64_t interval, int64_t parts);
 void frames_note_edit(struct world *world, struct rect edit);

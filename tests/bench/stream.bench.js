@@ -1,9 +1,8 @@
 // What a viewer costs, and how many one server holds. Arguments choose the parts: bytes, plain,
 // zoomed, prompt, crowd, scatter, command, joining, greedy.
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../support/client.js";
-import { startServer, temporaryFolder, TOKEN, until } from "../support/server.js";
+import { peakMemory, startServer, temporaryFolder, TOKEN, until } from "../support/server.js";
 import { throttle } from "../support/throttle.js";
 import { runTool, viewerLoad } from "../support/viewer_load.js";
 
@@ -102,11 +101,11 @@ async function prompt() {
 }
 
 async function crowd() {
-  row("Viewers that get 95% of frames, p99 latency under 250 ms", await largestCrowd([10000, 5000], 250), "5,000", "10,000");
+  row("Viewers that get 95% of frames, p99 latency under 250 ms", await largestCrowd([15000, 10000, 5000], 250), "5,000", "10,000");
 }
 
 async function scatter() {
-  const measured = await largestCrowd([2000, 1000, 500], 250, ["--size", "8192x8192"], ["--scatter"]);
+  const measured = await largestCrowd([4000, 2000, 500], 250, ["--size", "8192x8192"], ["--scatter"]);
   row("Viewers each watching a different place of 8192^2, under 250 ms", measured, "500", "2,000");
 }
 
@@ -134,7 +133,7 @@ async function joining() {
   const rejoin = (count) =>
     withServer([], async (server) => {
       const result = await viewerLoad(server, count, 0.5, "--reconnect");
-      return { ...result, peak: Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, "utf8"))[1]) * 1024 };
+      return { ...result, peak: peakMemory(server.pid) };
     });
   const one = await rejoin(1);
   const many = await rejoin(2000);

@@ -85,6 +85,19 @@ test("2,000 viewers that reconnect at once are served again within five seconds"
   await until(async () => (await server.metrics()).glidercast_watched_tiles === 0, "the tiles to be released");
 });
 
+test("a zoomed-out viewer makes no generation be read back twice", async (t) => {
+  const server = await serve(t, ["--size", "512x512", "--seed", 1]);
+  const [near, far] = await Promise.all([0, 2].map((level) => join(t, server, { view: { level }, decode: false })));
+  await near.until(() => near.frames && far.frames);
+  // A world that has fallen behind does take snapshots out of turn, so wait for a calm stretch.
+  await until(async () => {
+    const first = near.frame;
+    const enough = far.frames + 10;
+    await far.until(() => far.frames >= enough);
+    return near.frame.sequence - first.sequence <= near.frame.generation - first.generation;
+  }, "ten zoomed-out frames with no snapshot of their own");
+});
+
 test("viewer-load checks scattered plain viewers against the server's cells", async (t) => {
   const server = await serve(t, ["--size", "2600x1500", "--seed", 1]);
   const result = await viewerLoad(server, 5, 0.3, "--scatter", "--plain");
