@@ -148,7 +148,8 @@ static bool write_due(struct session *session) {
   enum due due = (enum due)__builtin_ctz(session->due);
   session->due &= session->due - 1;
   if (due == DUE_PING) {
-    connection_scratch(session->connection);
+    /* The pong echoes this, and libwebsockets does not report one that is empty. */
+    buffer_append(connection_scratch(session->connection), "?", 1);
     return connection_write_scratch(session->connection, LWS_WRITE_PING);
   }
   if (!session->viewer) return true;

@@ -70,7 +70,7 @@ async function slowSockets(t) {
   for (const [seconds, raw] of doomed) assert.ok((await raw.closed) > seconds - 1);
   await unfinished.closed;
   assert.equal(await steady.status(), 200);
-  await pinged;
+  assert.notEqual((await pinged)[0].length, 0, "the answer to an empty ping goes unheard");
   await quiet.command(PARSE);
 }
 
@@ -87,7 +87,10 @@ async function sizes(t) {
 
     const [whole, pieces] = await times(2, () => join(t, server, { token }));
     whole.socket.send(padded(PARSE, limit));
-    assert.equal((await whole.text((text) => "ok" in text)).ok, true);
+    for (const piece of ["", padded(PARSE, limit)]) pieces.socket.send(piece, { fin: false });
+    pieces.socket.ping("between");
+    pieces.socket.send("");
+    for (const client of [whole, pieces]) assert.equal((await client.text((text) => "ok" in text)).ok, true);
     whole.socket.send(padded(PARSE, limit + 1));
     pieces.socket.send(padded(PARSE, limit), { fin: false });
     pieces.socket.send(" ");
