@@ -42,6 +42,13 @@ async function flood(client, count, command) {
   return replies();
 }
 
+/** Some limits depend on the world's size, which the sockets learn from its first frame. */
+async function joinAndSee(t, server) {
+  const client = await join(t, server, { decode: false, view: { width: 1, height: 1 } });
+  await client.until(() => client.frames);
+  return client;
+}
+
 async function slowSockets(t) {
   const server = await serve(t, SMALL);
   const body = padded(PARSE, 200_000);
@@ -136,13 +143,13 @@ async function patterns(t) {
     assert.match((await server.tryCommand(dots(limit + 1), token)).error, /runs/);
   }
   const block = (rows) => ({ op: "parse", pattern: `${"32768o$".repeat(rows)}!` });
-  await server.command(block(256), null);
+  await server.command(block(960), null);
   assert.match((await server.tryCommand(block(1025), null)).error, /4 MiB/);
 }
 
 async function views(t) {
   const server = await serve(t, ["--size", "160000x256", "--density", 0, "--paused"]);
-  const client = await join(t, server, { decode: false });
+  const client = await joinAndSee(t, server);
   const view = { op: "view", x: -80000, y: -128, height: 256 };
   assert.match((await client.tryCommand({ ...view, width: 600 * 256 + 1 })).error, /600/);
   client.send({ ...view, width: 600 * 256 });
@@ -187,6 +194,7 @@ async function drawing(t) {
 
 async function downloads(t) {
   const server = await serve(t, ["--size", "8192x8192", "--density", 0, "--paused"]);
+  await joinAndSee(t, server);
   async function download(token) {
     const response = await server.fetch("api/pattern", { token });
     return { ok: response.ok, error: await response.text() };
