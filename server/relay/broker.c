@@ -1,6 +1,7 @@
 #include "server/relay/broker.h"
 
 #include <errno.h>
+#include <openssl/crypto.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -39,6 +40,12 @@ struct broker {
 struct subject {
   char text[160];
 };
+
+/* A thread of libnats may still be freeing its TLS context at exit, so OpenSSL must not tear itself
+ * down. Only the first call to initialise it can say so, which is why this comes before main(). */
+__attribute__((constructor)) static void forgo_openssl_cleanup(void) {
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
+}
 
 static struct subject subject_of(const struct broker *broker, const char *topic) {
   struct subject subject;
@@ -200,8 +207,7 @@ struct broker *broker_connect(const struct broker_options *options, bool batch,
   return NULL;
 }
 
-/* nats_CloseAndWait() would do the waiting, but it leaks the last messages and, after TLS, frees a
- * list of OpenSSL's that OpenSSL then frees again. */
+/* nats_CloseAndWait() would do the waiting, but it leaks the last messages. */
 void broker_close(struct broker *broker) {
   broker->closing = true;
   natsConnection_Destroy(broker->connection);

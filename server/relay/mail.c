@@ -167,8 +167,9 @@ static struct envelope *take_partial(struct mail *mail, uint64_t from, enum lane
   return found;
 }
 
-/* False if the part is malformed, out of place, or cannot be kept. */
-static bool take_part(struct mail *mail, json_t *heading, const char *bytes, size_t count) {
+/* False if the part is malformed, out of place, or cannot be kept. The last sets `whole`. */
+static bool take_part(struct mail *mail, json_t *heading, const char *bytes, size_t count,
+                      struct envelope **whole) {
   json_int_t from, number, size, offset;
   int lane, in_file;
   const char *kind;
@@ -199,7 +200,7 @@ static bool take_part(struct mail *mail, json_t *heading, const char *bytes, siz
   if (body_size(&envelope->letter.body) < (uint64_t)size) {
     LIST_INSERT_HEAD(&mail->partial, envelope, link);
   } else {
-    tasks_post(mail->hooks.tasks, deliver, envelope);
+    *whole = envelope;
   }
   return true;
 }
@@ -214,8 +215,11 @@ static void on_part(natsConnection *connection, natsSubscription *subscription, 
   if (end) {
     size_t length = (size_t)(end - start);
     json_t *heading = json_loadb(start, length, 0, NULL);
-    if (take_part(mail, heading, end + 1, size - length - 1)) broker_confirm(mail->broker, message);
-    json_decref(heading);
+    struct envelope *whole = NULL;
+    bool taken = take_part(mail, heading, end + 1, size - length - 1, &whole);
+    json_decref(heading); /* before another thread shares it */
+    if (whole) tasks_post(mail->hooks.tasks, deliver, whole);
+    if (taken) broker_confirm(mail->broker, message);
   }
   natsMsg_Destroy(message);
 }

@@ -1,16 +1,14 @@
 // What relays cost the origin and their viewers, and how soon they heal. Arguments choose the
-// parts: audience, latency, healing, features.
+// parts: audience, latency, scatter, healing, features.
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Cluster, FaultyLink } from "../support/broker.js";
 import { connect } from "../support/client.js";
 import { temporaryFolder, TOKEN, until } from "../support/server.js";
 import { viewerLoad } from "../support/viewer_load.js";
+import { frameWhere, median, milliseconds as ms, row, timed } from "./features/measure.js";
 
 const WINDOW_SECONDS = 3;
-const row = (...cells) => console.log(`| ${cells.join(" | ")} |`);
-const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(share * (values.length - 1))];
-const ms = (value) => `${value.toFixed(value < 20 ? 1 : 0)} ms`;
 
 async function withCluster(measure) {
   const cluster = await Cluster.open();
@@ -75,16 +73,20 @@ function latency() {
     await clients[1].until(() => clients[1].frame?.generation > 400);
     const delays = [...arrivals[1]]
       .filter(([generation]) => generation >= 100 && arrivals[0].has(generation))
-      .map(([generation, time]) => time - arrivals[0].get(generation));
-    const measured = `${ms(quantile(delays, 0.5))} median, ${ms(quantile(delays, 0.99))} p99`;
+      .map(([generation, time]) => time - arrivals[0].get(generation))
+      .sort((a, b) => a - b);
+    const measured = `${ms(median(delays))} median, ${ms(delays[Math.floor(0.99 * delays.length)])} p99`;
     row("Latency that a relay adds, 1920x1080 view, generations 100 to 400", measured, "", "5 ms");
   });
 }
 
-async function timed(work) {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
+function scatter() {
+  return withCluster(async (cluster) => {
+    await cluster.origin([]);
+    const load = await viewerLoad(await cluster.relay(), 300, 2, "--scatter");
+    const measured = `${(100 * load.frames_received_share).toFixed(1)}% of frames, p99 ${ms(load.latency_ms_p99)}`;
+    row("300 viewers of one relay, scattered over all 256 tiles of a young soup", measured, "", "");
+  });
 }
 
 /** Each is timed until a viewer shows a change made at the origin after the fault. */
@@ -144,7 +146,7 @@ function features() {
     const rle = Buffer.from(await origin.pattern());
     const untilPicture = (view) => async (site) => {
       const client = await connect(site, { hello: false, view, decode: false });
-      await new Promise((resolve) => client.once("frame", resolve));
+      await frameWhere(client, () => true);
       client.close();
     };
     const sockets = new Map();
@@ -168,7 +170,7 @@ function features() {
       for (const site of [relay, origin]) {
         const times = [];
         while (times.length < count) times.push(await sleep(count > 5 ? 30 : 120).then(() => timed(() => job(site))));
-        medians.push(ms(quantile(times, 0.5)));
+        medians.push(ms(median(times)));
       }
       row(`${name}: through a relay, at the origin`, medians.join(", "), "", count > 3 ? "100 ms" : "");
     }
@@ -177,6 +179,6 @@ function features() {
 
 row("Default world; origin, broker, relays and viewers on one machine", "Measured", "Must", "Aim");
 row("---", "---", "---", "---");
-for (const part of [audience, latency, healing, features]) {
+for (const part of [audience, latency, scatter, healing, features]) {
   if (process.argv.length === 2 || process.argv.includes(part.name)) await part();
 }

@@ -27,6 +27,15 @@ export class Broker {
     return this.child.kill();
   }
 
+  /** Publishes each `[subject, bytes]`, as a program other than glidercast might. */
+  async publish(messages) {
+    const socket = connect({ host: "127.0.0.1", port: this.port }).resume();
+    for (const [subject, bytes] of messages) {
+      for (const piece of [`PUB ${subject} ${Buffer.byteLength(bytes)}\r\n`, bytes, "\r\n"]) socket.write(piece);
+    }
+    await once(socket.end(), "close");
+  }
+
   /** The broker's own account of its clients, oldest first. */
   async clients() {
     return (await (await fetch(`${this.monitor}/connz?subs=1`)).json()).connections;

@@ -58,12 +58,12 @@ export class Raw {
   }
 }
 
-/** A self-signed certificate for 127.0.0.1 and example.org: `{ cert, key }` are paths, `ca` its text. */
-export function makeCertificate() {
+/** A self-signed certificate for `hosts`: `{ cert, key }` are paths, `ca` its text. */
+export function makeCertificate(hosts = "IP:127.0.0.1,DNS:example.org") {
   const folder = temporaryFolder();
   const [cert, key] = [join(folder, "cert.pem"), join(folder, "key.pem")];
   const kind = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test";
-  const names = "subjectAltName=IP:127.0.0.1,DNS:example.org";
+  const names = `subjectAltName=${hosts}`;
   execFileSync("openssl", [...kind.split(" "), "-addext", names, "-out", cert, "-keyout", key], { stdio: "pipe" });
   return { cert, key, ca: readFileSync(cert) };
 }

@@ -1,6 +1,5 @@
 // Who may do what at a relay, and how a broker is reached with credentials and TLS.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { generateKeyPairSync, sign } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join as joinPath } from "node:path";
@@ -10,6 +9,7 @@ import { join } from "../support/client.js";
 import { serverCells } from "../support/edits.js";
 import { assertSameCells } from "../support/reference.js";
 import { Child, PROGRAM, temporaryFolder } from "../support/server.js";
+import { makeCertificate } from "../support/sockets.js";
 
 const SMALL = ["--size", "64x64"];
 const DRAW = { op: "draw", cells: [1, 1] };
@@ -149,16 +149,8 @@ test("a credentials file works, and that of another account is refused", async (
   assert.match(await refusal(cluster.broker.url, "--nats-credentials", "/no/such.creds"), /cannot read --nats-credentials/);
 });
 
-/** A self-signed certificate, which is its own authority. */
-function certificate(subjectAltName) {
-  const folder = temporaryFolder();
-  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key.pem -out cert.pem";
-  execFileSync("openssl", [...request.split(" "), "-addext", `subjectAltName=${subjectAltName}`], { cwd: folder, stdio: "pipe" });
-  return { cert: joinPath(folder, "cert.pem"), key: joinPath(folder, "key.pem") };
-}
-
 test("TLS checks the broker's certificate and name, presents a client's, and never falls back", async (t) => {
-  const [own, client] = ["IP:127.0.0.1", "DNS:relay.test"].map(certificate);
+  const [own, client, misnamed] = [makeCertificate(), makeCertificate(), makeCertificate("DNS:example.org")];
   const tls = ({ cert, key }) => `tls { cert_file: "${cert}", key_file: "${key}", ca_file: "${client.cert}", verify: true }`;
   const cluster = await Cluster.open(t, tls(own));
   const { broker } = cluster;
@@ -169,8 +161,8 @@ test("TLS checks the broker's certificate and name, presents a client's, and nev
   assert.match(await refusal(url, "--nats-ca", own.cert), /cannot use the broker/);
 
   await broker.kill();
-  await broker.start(tls(client));
-  assert.match(await refusal(...trusting(client)), /mismatch/);
+  await broker.start(tls(misnamed));
+  assert.match(await refusal(...trusting(misnamed)), /mismatch/);
   await relay.child.waitForOutput(/cannot use the broker yet: SSL/);
 
   await broker.kill();

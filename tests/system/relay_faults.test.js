@@ -74,6 +74,22 @@ test("no frame mixes generations while messages go missing at random", async (t)
   }
 });
 
+test("messages that are cut short or have a wrong shape harm nobody", async (t) => {
+  const cluster = await Cluster.open(t);
+  const origin = await cluster.origin(THREE_TILES);
+  const audit = await startAudit(t, origin, await cluster.relays(1));
+  const letter = (kind, body, more) =>
+    `${JSON.stringify({ from: 5, lane: 0, kind, number: 1, file: false, size: body.length, offset: 0, ...more })}\n${body}`;
+  const payloads = ["", "\n", "{}", "[]\n", "x".repeat(100), letter("request", "x", { offset: 7 }), letter("request", "x", { size: 9 })];
+  for (const kind of ["watch", "presence", "request", "query", "notice", "answer", "unknown", "goodbye"]) {
+    payloads.push(...["", "7", '{"tiles":[-1,"a",9e99],"once":{},"cursors":3}'].map((body) => letter(kind, body)));
+  }
+  const subjects = (await cluster.broker.clients()).flatMap((client) => client.subscriptions_list);
+  await cluster.broker.publish(subjects.flatMap((subject) => payloads.map((payload) => [subject, payload])));
+  await origin.child.waitForOutput(/relay 5 left/);
+  await audit.keepUpWith(origin);
+});
+
 test("a paused world heals from the loss of any one message, and no command is carried out twice", async (t) => {
   const cluster = await Cluster.open(t);
   const origin = await cluster.origin(THREE_TILES);
