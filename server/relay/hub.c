@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 
 #include "common/log.h"
 #include "common/memory.h"
@@ -21,7 +20,6 @@ struct member {
   uint32_t site;
   int64_t heard_at;
   struct buffer tiles;
-  LIST_ENTRY(member) link;
 };
 
 struct hub {
@@ -29,7 +27,8 @@ struct hub {
   struct broker *broker;
   struct mail *mail;
   struct publisher *publisher;
-  LIST_HEAD(, member) members;
+  struct member *members;
+  size_t member_count;
   json_t *under_way;  /* the set of requests whose answers have not left */
   struct buffer once; /* tiles that wait for `next_once` */
   int64_t next_heartbeat, next_once;
@@ -65,9 +64,8 @@ static size_t remove_repeats(struct buffer *list) {
 
 static void watch_all(struct hub *hub, int64_t now) {
   struct buffer tiles = {0}, once = {0};
-  for (struct member *member = LIST_FIRST(&hub->members); member;
-       member = LIST_NEXT(member, link)) {
-    buffer_append(&tiles, member->tiles.data, member->tiles.size);
+  for (size_t i = 0; i < hub->member_count; i++) {
+    buffer_append(&tiles, hub->members[i].tiles.data, hub->members[i].tiles.size);
   }
   if (hub->once.size && now >= hub->next_once) {
     once = hub->once;
@@ -83,25 +81,23 @@ static void watch_all(struct hub *hub, int64_t now) {
 }
 
 static struct member *hear(struct hub *hub, uint32_t site) {
-  struct member *member = LIST_FIRST(&hub->members);
-  while (member && member->site != site) member = LIST_NEXT(member, link);
-  if (!member) {
-    member = allocate(1, sizeof *member);
-    member->site = site;
-    LIST_INSERT_HEAD(&hub->members, member, link);
+  size_t at = 0;
+  while (at < hub->member_count && hub->members[at].site != site) at++;
+  if (at == hub->member_count) {
+    hub->members = reallocate(hub->members, ++hub->member_count, sizeof *hub->members);
+    hub->members[at] = (struct member){.site = site};
     log_line("relay %" PRIu32 " joined", site);
   }
-  member->heard_at = clock_now();
-  return member;
+  hub->members[at].heard_at = clock_now();
+  return &hub->members[at];
 }
 
 static void forget(struct hub *hub, struct member *member) {
   log_line("relay %" PRIu32 " left", member->site);
   room_forget(hub->origin->room, member->site);
   hub->origin->state_is_stale = true;
-  LIST_REMOVE(member, link);
   buffer_free(&member->tiles);
-  free(member);
+  *member = hub->members[--hub->member_count];
   hub->watch_is_stale = true;
 }
 
@@ -226,9 +222,8 @@ static void send_notice(void *context, json_t *notice) {
 static int64_t service(void *context) {
   struct hub *hub = context;
   int64_t now = clock_now();
-  for (struct member *member = LIST_FIRST(&hub->members), *next; member; member = next) {
-    next = LIST_NEXT(member, link);
-    if (now - member->heard_at > CAST_LEASE) forget(hub, member);
+  for (size_t i = hub->member_count; i--;) {
+    if (now - hub->members[i].heard_at > CAST_LEASE) forget(hub, &hub->members[i]);
   }
   if (now >= hub->next_heartbeat) send_notice(hub, hub->origin->state);
   if (hub->watch_is_stale || (hub->once.size && now >= hub->next_once)) watch_all(hub, now);
@@ -237,10 +232,7 @@ static int64_t service(void *context) {
 
 static void metrics(void *context, struct buffer *out) {
   struct hub *hub = context;
-  double relays = 0;
-  struct member *member;
-  LIST_FOREACH(member, &hub->members, link) relays++;
-  metric(out, "relays", "Relays of this world.", relays);
+  metric(out, "relays", "Relays of this world.", (double)hub->member_count);
   metric(out, "audience", "Viewers here and at every relay.",
          (double)room_viewers(hub->origin->room));
   publisher_metrics(hub->publisher, out);
@@ -253,11 +245,8 @@ static void destroy(void *context) {
   publisher_destroy(hub->publisher);
   mail_send(hub->mail, LANE_PROMPT, (struct letter){.peer = MAIL_EVERYONE, .kind = "goodbye"});
   mail_close(hub->mail);
-  for (struct member *member = LIST_FIRST(&hub->members), *next; member; member = next) {
-    next = LIST_NEXT(member, link);
-    buffer_free(&member->tiles);
-    free(member);
-  }
+  for (size_t i = 0; i < hub->member_count; i++) buffer_free(&hub->members[i].tiles);
+  free(hub->members);
   json_decref(hub->under_way);
   buffer_free(&hub->once);
   free(hub);

@@ -186,7 +186,7 @@ test("a stopped relay holds up neither the simulation nor the other relays, and 
   process.kill(relays[0].pid, "SIGSTOP");
   try {
     await lively.until(() => lively.frame.viewers === 1);
-    const { generation } = await relays[1].world();
+    const { generation } = await origin.world();
     await lively.until(() => lively.frame.generation > generation + 10);
   } finally {
     process.kill(relays[0].pid, "SIGCONT");
