@@ -30,12 +30,10 @@ struct tile_codec *tile_codec_create(void);
 /* Accepts NULL. */
 void tile_codec_destroy(struct tile_codec *codec);
 
-/* Roughly what tile_encode() would append, at a fiftieth of the cost; 0 exactly if it is nothing.
- */
+/* Roughly what tile_encode() would append, at a fiftieth of the cost; 0 only for nothing. */
 size_t tile_estimate(const uint8_t *cells, const uint8_t *base, size_t size);
 
-/* Appends `cells` XOR `base` as zlib data, or nothing if they are equal. NULL is a base of zeros.
- */
+/* Appends `cells` XOR `base` as zlib data, or nothing if they are equal. A NULL base is zeros. */
 void tile_encode(struct tile_codec *codec, const uint8_t *cells, const uint8_t *base, size_t size,
                  struct buffer *out);
 

@@ -3,8 +3,7 @@
 #include "common/memory.h"
 #include "server/stream/state.h"
 
-/* Keys for edits are deflated at once, so this bounds the delay. Larger edits go as plain frames.
- */
+/* Keys for edits are deflated at once, so this bounds the delay. More go as plain frames. */
 #define MAX_EDITED_PLANES 48
 /* Moments between comparisons of the two kinds of frame. */
 #define JUDGE_PERIOD 32

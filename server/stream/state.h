@@ -5,7 +5,9 @@
  *   message.c    the records of a message
  *   plain.c      TILE records, deflated a little at a time
  *   predicted.c  strips, and when they beat plain frames
- *   demand.c     the tiles asked of the world, and the overview */
+ *   demand.c     the tiles asked of the world, and the overview
+ *
+ * The other files of this folder know nothing of it. */
 #ifndef GLIDERCAST_STREAM_STATE_H
 #define GLIDERCAST_STREAM_STATE_H
 

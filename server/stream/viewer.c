@@ -184,10 +184,9 @@ static struct moment *next_in_turn(struct viewer *viewer) {
 static struct moment *find_target(struct viewer *viewer, struct view *view, int64_t now) {
   struct stream *stream = viewer->stream;
   struct moment *newest = stream->history.newest;
-  if (!view->range.level) {
-    struct moment *next = next_in_turn(viewer);
-    return next ? next : moment_shows(newest, &stream->views, view) ? newest : NULL;
-  }
+  struct moment *next = view->range.level ? NULL : next_in_turn(viewer);
+  if (next) return next;
+  if (!view->range.level) return moment_shows(newest, &stream->views, view) ? newest : NULL;
 
   struct moment *coarse = history_find(&stream->history, stream->history.newest_coarse);
   if (coarse && coarse->edition >= viewer->edition + (view == viewer->view) &&

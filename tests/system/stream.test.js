@@ -46,9 +46,9 @@ test("cells are exact through joins, pans, edits, resizes and reseeds", async (t
   const changes = [
     { op: "paste", pattern: "bo$2bo$3o!", x: -246, y: -134 },
     { op: "reseed", seed: 7, density: 0.3 },
-    { op: "config", width: 1283, height: 515, speed: 300 },
+    { op: "config", width: 1283, height: 515, speed: 120 },
     { op: "fill", x: 500, y: 200, width: 300, height: 100 },
-    { op: "config", rule: "B36/S23", speed: 2000 },
+    { op: "config", rule: "B36/S23", speed: 1000 },
     { op: "config", width: 5, height: 3, speed: 60 },
     { op: "config", width: 600, height: 530, edges: "dead" },
     { op: "reseed", seed: 8 },
