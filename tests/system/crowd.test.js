@@ -15,7 +15,7 @@ const NO_WORKERS = { env: { LP_NUM_THREADS: "0" } };
 
 /** For promises about time, which a busy machine can break once but a fault breaks always. */
 async function onAnyOfThreeTries(attempt) {
-  await attempt().catch(e=>(console.log("RETRY",e.message),attempt())).catch(attempt);
+  await attempt().catch(attempt).catch(attempt);
 }
 
 test("200 viewers stream while stalled ones harm nobody", async (t) => {
@@ -82,7 +82,6 @@ test("2,000 viewers that reconnect at once are served again within five seconds"
   const server = await serve(t, ["--seed", 1], NO_WORKERS);
   await onAnyOfThreeTries(async () => {
     const result = await viewerLoad(server, 2000, 0.5, "--reconnect");
-console.log(result.join_seconds);
     assert.ok(result.join_seconds < 5, `it took ${result.join_seconds} s`);
     assert.ok(result.frames_received_share > 0);
   });
