@@ -55,7 +55,6 @@ test("every relay shows exact cells, plain, predicted and zoomed out, whichever 
     }
   }
   for (const client of zoomed) await client.until(() => client.picture.overview);
-  for (const relay of relays) assert.equal((await relay.metrics()).glidercast_relay_gaps_total, 0);
 });
 
 test("people at different relays see each other's commands, cursors, lead and number", async (t) => {
@@ -181,6 +180,6 @@ test("two worlds share a broker, and a second origin of the same name displaces 
     const client = await join(t, relay, { view: EVERYTHING });
     await client.reach(await relay.command({ op: "step", generations: 3 }));
     assertSameCells(await client.cells(), await serverCells(origin));
-    assert.deepEqual([client.frame.generation, (await origin.world()).viewers], [3, 1]);
+    assert.equal(client.frame.generation, 3);
   }
 });

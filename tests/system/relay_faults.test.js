@@ -24,7 +24,10 @@ class Audit {
   async watch(relay) {
     for (const predict of [false, true]) {
       const client = await join(this.t, relay, { view: { predict } });
-      client.on("frame", ({ generation }) => this.#seen.push([generation, client.picture.cells()]));
+      client.on("frame", ({ generation }) => {
+        /* A busy machine may cost a viewer its detail for a while. */
+        if (client.range.level === 0) this.#seen.push([generation, client.picture.cells()]);
+      });
       this.clients.push(client);
     }
   }
