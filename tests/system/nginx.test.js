@@ -1,39 +1,15 @@
-// A sub-path behind a real nginx, set up from the text of docs/operating.md.
+// A sub-path behind a real nginx.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
 import { posix } from "node:path";
 import { test } from "node:test";
 import { connect, join } from "../support/client.js";
-import { Child, freePort, serve, temporaryFolder, TOKEN, until } from "../support/server.js";
+import { PROXIED, startNginx } from "../support/nginx.js";
+import { serve, TOKEN, until } from "../support/server.js";
 import { makeCertificate, request } from "../support/sockets.js";
-
-const manual = readFileSync(new URL("../../docs/operating.md", import.meta.url), "utf8");
-const [, options, site] = /```sh\nglidercast (.*)\n```\n\n```nginx\n([^`]*)```/.exec(manual);
-
-/** Changes only the site's ports and the paths of its certificate. Resolves to nginx's port. */
-async function startNginx(t, server, { cert, key }) {
-  const [folder, port] = [temporaryFolder(), await freePort()];
-  const temporaries = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${kind};`);
-  const local = site
-    .replace("listen 443", `listen 127.0.0.1:${port}`)
-    .replace(":8080", `:${server.port}`)
-    .replace(/\S+fullchain.pem/, cert)
-    .replace(/\S+privkey.pem/, key);
-  const alone = "daemon off; master_process off; pid nginx.pid; events {}";
-  writeFileSync(`${folder}/nginx.conf`, `${alone} http { access_log off; ${temporaries.join(" ")}\n${local} }`);
-  const env = { PATH: `${process.env.PATH}:/usr/sbin` };
-  const nginx = new Child("nginx", ["-p", folder, "-c", "nginx.conf", "-e", "stderr"], { env });
-  t.after(() => nginx.kill());
-  await until(
-    () => readFileSync("/proc/net/tcp", "utf8").match(new RegExp(`:0*${port.toString(16)} \\S+ 0A`, "i")),
-    () => nginx.output,
-  );
-  return port;
-}
 
 test("the page, the WebSocket and the API work under a sub-path, and limits see each visitor", async (t) => {
   const certificate = makeCertificate();
-  const server = await serve(t, ["--size", "1500x1500", "--paused", ...options.split(" ")]);
+  const server = await serve(t, ["--size", "1500x1500", "--paused", ...PROXIED]);
   assert.match(server.output, /^Watch: +https:\/\/example.org\/life\/$/m);
   const address = `127.0.0.1:${await startNginx(t, server, certificate)}`;
   const visitor = (headers) => ({
