@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "common/memory.h"
 #include "common/metric.h"
@@ -10,6 +12,7 @@
 #include "server/authority/job.h"
 
 #define ANNOUNCE_INTERVAL (50 * MILLISECOND)
+#define WATCHER_NICENESS 10
 
 static struct origin *origin_of(struct authority *authority) { return (struct origin *)authority; }
 
@@ -140,6 +143,12 @@ static void destroy(struct authority *authority) {
   free(origin);
 }
 
+/* Anybody may keep a watcher's parser busy, so the world and the sockets come first. */
+static void lower_own_priority(void *unused) {
+  (void)unused;
+  setpriority(PRIO_PROCESS, (id_t)gettid(), WATCHER_NICENESS);
+}
+
 struct origin *origin_create(struct world *world, const struct site *site, enum role guests,
                              const char *folder, const char *page_url, struct error *error) {
   struct origin *origin = allocate(1, sizeof *origin);
@@ -163,6 +172,7 @@ struct origin *origin_create(struct world *world, const struct site *site, enum 
   }
   for (enum role role = ROLE_NONE; role < ROLE_COUNT; role++) {
     origin->parsers[role] = tasks_start("parser");
+    if (role <= ROLE_WATCH) tasks_post(origin->parsers[role], lower_own_priority, NULL);
   }
   origin->upload_parser = tasks_start("upload parser");
   return origin;
