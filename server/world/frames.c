@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/wire/strip.h"
 #include "server/world/simulation.h"
 
 /* Snapshots out of turn come no closer than this, however many changes there are. While regular
@@ -9,6 +10,9 @@
 #define PROMPT_GAP (16 * MILLISECOND)
 #define BUSY_PROMPT_GAP (50 * MILLISECOND)
 #define FREQUENT_SPEED 30
+/* Up to this speed, a world that catches up after a hiccup stays predictable: one long jump would
+ * cost every viewer its keys. Above it, that would leave too little of the time for stepping. */
+#define PREDICTABLE_SPEED 240
 #define LATE_AFTER (25 * MILLISECOND)
 #define LONGEST_FRAME_INTERVAL (250 * MILLISECOND)
 
@@ -112,6 +116,12 @@ void frames_note_watch(struct world *world) {
   if (!next_is_near) frames_prompt(world);
 }
 
+uint64_t frames_leeway(const struct world *world) {
+  const struct frames *frames = &world->frames;
+  if (!is_watched(frames) || world->pace.speed > PREDICTABLE_SPEED) return UINT64_MAX;
+  return STRIP_MAX_DEPTH - MIN(frames->stepped, STRIP_MAX_DEPTH);
+}
+
 void frames_want(struct world *world, int64_t interval, int64_t parts) {
   struct frames *frames = &world->frames;
   if (!is_watched(frames)) return;
@@ -185,6 +195,7 @@ void frames_begin(struct world *world) {
   if (frames->urgent) frames->prompted = now;
   frames->wanted_at = NEVER;
   frames->due = 0;
+  frames->stepped = 0;
   frames->urgent = false;
   frames->cost = simulation_spent(world, STAGE_FRAME, frames->began);
 }

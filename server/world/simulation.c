@@ -136,7 +136,7 @@ static uint64_t generations_owed(struct world *world) {
   if (world->step.request) return world->step.left;
   if (!is_running(world)) return 0;
   uint64_t owed = pace_owed(&world->pace, clock_now());
-  count = MIN(count, owed);
+  count = MIN(MIN(count, owed), MAX(frames_leeway(world), 1));
   if (watches_for_staleness(world))
     count = MIN(count, STALENESS_INTERVAL - generation % STALENESS_INTERVAL);
   return count;
@@ -158,10 +158,12 @@ static void schedule_frame(struct world *world, uint64_t done) {
   struct pace *pace = &world->pace;
   int64_t due = pace_next(pace);
   if (!world->step.request) pace->done += done;
+  world->frames.stepped += done;
   if (is_sprinting(world)) {
     frames_want(world, SPRINT_FRAME_INTERVAL, SPRINT_FRAME_PARTS);
   } else if (pace_is_behind(pace, clock_now())) {
     frames_want(world, BEHIND_FRAME_INTERVAL, BEHIND_FRAME_PARTS);
+    if (!frames_leeway(world)) frames_want(world, 0, 0);
     world->frames.due = due;
   } else if (pace->done % pace->batch == 0) {
     frames_want(world, 0, 0);

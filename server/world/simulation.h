@@ -62,6 +62,7 @@ struct frames {
   int64_t due;              /* the time that the next stands for, or 0 for when it is made */
   int64_t began, cost;      /* of the latest */
   int64_t prompted;         /* when one was last made out of turn */
+  uint64_t stepped;         /* generations since the latest */
   bool urgent, continuous;
   size_t edit_count;
   struct rect edits[SNAPSHOT_MAX_EDITS];
@@ -192,6 +193,8 @@ void frames_count_some(struct world *world);
 void frames_count_for_query(struct world *world);
 /* Asks for a snapshot out of turn. */
 void frames_prompt(struct world *world);
+/* How many more generations may pass before a snapshot, if viewers are to go on predicting. */
+uint64_t frames_leeway(const struct world *world);
 /* Follows a change in the tiles that are wanted. */
 void frames_note_watch(struct world *world);
 /* Asks for a snapshot, but lets it take only one part in `parts` of the time. */

@@ -1,6 +1,7 @@
 // The picture, as a client written from the protocol pages rebuilds it.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { join } from "../support/client.js";
 import { assertSameCells, decodeRle, seededRandom, step } from "../support/reference.js";
 import { serve } from "../support/server.js";
@@ -121,6 +122,19 @@ test("a slow world shows a joiner its picture without waiting for a generation",
     await client.cells(undefined, level);
     assert.equal(client.frame.generation, 0);
   }
+});
+
+test("a server that was held up catches up without new keys", async (t) => {
+  const server = await serve(t, ["--size", "600x600", "--seed", 4]);
+  const client = await join(t, server, { view: { predict: true }, decode: false });
+  await watchFrames(client, 5);
+  const { generation } = client.frame;
+  const keys = client.records.TILE;
+  process.kill(server.pid, "SIGSTOP");
+  await sleep(800);
+  process.kill(server.pid, "SIGCONT");
+  await client.until(() => client.frame.generation > generation + 100);
+  assert.equal(client.records.TILE, keys);
 });
 
 test("a bad view is refused, and the old one goes on", async (t) => {
