@@ -117,9 +117,9 @@ export class Picture {
     });
     this.#playout?.stop();
     this.#playout = new Playout(
-      (frame) => {
+      (frame, inflated) => {
         this.frame = frame;
-        decoder.apply(frame);
+        decoder.apply(frame, inflated);
         this.framesShown++;
         this.onFrame.emit(frame);
         return frame.records.some(({ type }) => type === "predict") ? this.#keepPace() : undefined;

@@ -17,61 +17,67 @@ import { expandStrips } from "./records.js";
  * @property {(number: number) => void} ask
  */
 
+const ZLIB_HEADER_BYTES = 2;
+const LAST_BLOCK = Uint8Array.of(3, 0);
+const ZLIB_ENDING_BYTES = LAST_BLOCK.length + 4;
+const OVERVIEW_BYTES = (TILE * TILE) / 2;
 const GROUPED = 4;
 const ROW_WORDS = TILE / 32;
 
-/** @param {Bytes} data */
-async function inflate(data) {
-  const { readable, writable } = new DecompressionStream("deflate");
-  const writer = writable.getWriter();
-  // The reader reports any failure.
-  writer.write(data).catch(() => {});
-  writer.close().catch(() => {});
-  const reader = readable.getReader();
-  const chunks = [];
-  for (let read; !(read = await reader.read()).done;) chunks.push(read.value);
-  if (chunks.length === 1) return chunks[0];
-  const whole = new Uint8Array(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
-  chunks.reduce((at, chunk) => (whole.set(chunk, at), at + chunk.length), 0);
+/** @param {Bytes[]} parts */
+function concatenate(parts) {
+  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
+  parts.reduce((at, part) => (whole.set(part, at), at + part.length), 0);
   return whole;
 }
 
 /**
- * Inflates a frame's data in place. That is the only asynchronous part, so nothing can be drawn
- * while a frame is half applied.
+ * Inflates all of a frame's data as one stream, which costs a third of what one for each tile does.
+ * That is the only asynchronous part, so nothing can be drawn while a frame is half applied.
  * @param {Frame} frame
  */
 export async function inflateFrame(frame) {
-  const packed = frame.records
+  const blocks = frame.records
     .filter((record) => "data" in record)
-    .filter(({ data }) => data.length);
-  await Promise.all(packed.map(async (record) => (record.data = await inflate(record.data))));
+    .filter(({ data }) => data.length)
+    .map(({ data }) => data.subarray(ZLIB_HEADER_BYTES, -ZLIB_ENDING_BYTES));
+  if (blocks.length === 0) return new Uint8Array(0);
+
+  const { readable, writable } = new DecompressionStream("deflate-raw");
+  const writer = writable.getWriter();
+  // The reader reports any failure.
+  writer.write(concatenate([...blocks, LAST_BLOCK])).catch(() => {});
+  writer.close().catch(() => {});
+  const reader = readable.getReader();
+  const chunks = [];
+  for (let read; !(read = await reader.read()).done; ) chunks.push(read.value);
+  return concatenate(chunks);
 }
 
 /**
  * Puts grouped bytes back in order: quiet ones came from the front, and busy ones from the back.
  * @param {Bytes} data
- * @param {Uint32Array} held
- * @param {Uint32Array} prior
+ * @param {Int32Array} held
+ * @param {Int32Array} prior
  * @param {number} level
  */
 function ungroup(data, held, prior, level) {
   const words = held.length;
-  const tile = new Uint32Array(words);
-  const input = new DataView(data.buffer, data.byteOffset, data.length);
-  for (let i = 0, front = 0, back = data.length; i < words; i++) {
-    let busy = held[i] ^ prior[i];
-    if (level > 0) busy |= held[i] & 0xeeeeeeee;
+  const tile = new Int32Array(words);
+  for (let i = 0, front = 0, back = data.length - 1; i < words; i++) {
+    let signs = held[i] ^ prior[i];
+    if (level > 0) signs |= held[i] & 0xeeeeeeee;
     else {
-      if (i >= ROW_WORDS) busy |= held[i - ROW_WORDS] ^ prior[i - ROW_WORDS];
-      if (i + ROW_WORDS < words) busy |= held[i + ROW_WORDS] ^ prior[i + ROW_WORDS];
+      if (i >= ROW_WORDS) signs |= held[i - ROW_WORDS] ^ prior[i - ROW_WORDS];
+      if (i + ROW_WORDS < words) signs |= held[i + ROW_WORDS] ^ prior[i + ROW_WORDS];
     }
     let word = 0;
-    if (busy === 0) word = input.getInt32((front += 4) - 4, true);
-    else {
-      for (let shift = 0; shift < 32; shift += 8) {
-        word |= data[(busy >>> shift) & 255 ? --back : front++] << shift;
-      }
+    for (let shift = 0; shift < 32; shift += 8) {
+      // All ones for a busy byte. A branch here would be mispredicted half the time.
+      const busy = (0 - ((signs >>> shift) & 255)) >> 31;
+      word |= data[(back & busy) | (front & ~busy)] << shift;
+      back += busy;
+      front += 1 + busy;
     }
     tile[i] = word;
   }
@@ -85,7 +91,7 @@ export class Decoder {
   #layout;
   /**
    * The bases that a TILE record may name, by tile: as it is, and as it was.
-   * @type {Map<number, (Uint32Array | undefined)[]>}
+   * @type {Map<number, (Int32Array | undefined)[]>}
    */
   #bases = new Map();
 
@@ -94,9 +100,19 @@ export class Decoder {
     this.#sink = sink;
   }
 
-  /** @param {Frame} frame Already inflated. */
-  apply(frame) {
+  /**
+   * @param {Frame} frame
+   * @param {Bytes} inflated From inflateFrame().
+   */
+  apply(frame, inflated) {
     const sink = this.#sink;
+    let used = 0;
+    /** @type {(record: { data: Bytes }, size: number) => Bytes} */
+    const dataOf = ({ data }, size) => {
+      if (data.length === 0) return data;
+      if (used + size > inflated.length) throw new RangeError("a tile has the wrong size");
+      return inflated.subarray(used, (used += size));
+    };
     for (const record of frame.records) {
       if (record.type === "world") this.#setWorld(record.world);
       const layout = this.#layout;
@@ -105,11 +121,13 @@ export class Decoder {
         case "view":
           this.#arrange(new Layout(layout.world, record.view));
           break;
-        case "tile":
-          sink.put(record.slot, this.#rebuild(layout, record));
+        case "tile": {
+          const tile = this.#rebuild(layout, record, dataOf(record, 4 * layout.rowWords * TILE));
+          sink.put(record.slot, new Uint32Array(tile.buffer));
           break;
+        }
         case "overview":
-          sink.overview(new Overview(layout.world, record.level, record.data));
+          sink.overview(new Overview(layout.world, record.level, dataOf(record, OVERVIEW_BYTES)));
           break;
         case "predict":
           sink.predict(frame.generation - record.generations, record.generations);
@@ -148,18 +166,18 @@ export class Decoder {
 
   /**
    * @param {Layout} layout
-   * @param {{ slot: number, base: number, data: Bytes }} record
+   * @param {{ slot: number, base: number }} record
+   * @param {Bytes} data
    */
-  #rebuild(layout, { slot, base, data }) {
+  #rebuild(layout, { slot, base }, data) {
     const words = layout.rowWords * TILE;
     const bases = this.#bases.get(layout.tileIn(slot));
     if (!bases || slot >= layout.slots) throw new RangeError("a tile has no slot");
-    if (data.length && data.length !== 4 * words) throw new RangeError("a tile has the wrong size");
     const [held, prior] = bases;
     let tile;
-    if (data.length === 0) tile = new Uint32Array(words);
+    if (data.length === 0) tile = new Int32Array(words);
     else if (base & GROUPED && held && prior) tile = ungroup(data, held, prior, layout.level);
-    else tile = new Uint32Array(data.buffer, data.byteOffset, words);
+    else tile = new Int32Array(data.slice().buffer);
     const reference = bases[(base & ~GROUPED) - 1];
     if (reference) for (let i = 0; i < words; i++) tile[i] ^= reference[i];
     [bases[0], bases[1]] = [tile, held];

@@ -2,7 +2,7 @@ import { sleep } from "../base/timing.js";
 import { inflateFrame } from "./decoder.js";
 import { parseMessage } from "./records.js";
 
-/** @import { Frame } from "./records.js" */
+/** @import { Bytes, Frame } from "./records.js" */
 
 /** A longer gap within one message is a pause, which is not worth replaying. */
 const MAX_GAP_MS = 100;
@@ -17,7 +17,7 @@ export class Playout {
   #fail;
 
   /**
-   * @param {(frame: Frame) => void | Promise<void>} show The next frame waits for it.
+   * @param {(frame: Frame, inflated: Bytes) => void | Promise<void>} show The next frame waits for it.
    * @param {(error: unknown) => void} fail Nothing is shown after this.
    */
   constructor(show, fail) {
@@ -49,12 +49,12 @@ export class Playout {
   async #play(frames) {
     let time = performance.now();
     for (const [index, frame] of frames.entries()) {
-      await inflateFrame(frame);
+      const inflated = await inflateFrame(frame);
       if (index > 0) time += Math.min(frame.due - frames[index - 1].due, MAX_GAP_MS);
       const wait = time - performance.now();
       if (wait > 1 && this.#messages.length === 0) await sleep(wait);
       if (this.#stopped) return;
-      await this.#show(frame);
+      await this.#show(frame, inflated);
     }
   }
 }

@@ -18,8 +18,8 @@
 #define MAX_TILE_BYTES (MAX_PLANES * TILE_PLANE_BYTES)
 /* Runs win while fewer than one byte in this many is set. */
 #define BUSY_SHARE 5
-/* zlib's header, checksum and a small code table. */
-#define DEFLATE_OVERHEAD 30
+/* zlib's header, ending and a small code table. */
+#define DEFLATE_OVERHEAD 36
 /* Estimated bytes below which a second code table costs more than it saves. */
 #define WORTH_GROUPING 400
 #define ROW_BYTES (TILE_SIDE / 8)
@@ -152,7 +152,8 @@ void tile_encode_by(struct tile_codec *codec, struct tile_method method, struct 
   zlib->avail_out = (uInt)(2 * size);
   zlib->next_out = buffer_reserve(out, zlib->avail_out);
   if (quiet) deflate_part(zlib, bytes, quiet, Z_BLOCK);
-  deflate_part(zlib, bytes + quiet, size - quiet, Z_FINISH);
+  deflate_part(zlib, bytes + quiet, size - quiet, Z_SYNC_FLUSH);
+  deflate(zlib, Z_FINISH); /* The last block is empty, so that a viewer can join tiles up. */
   out->size += zlib->total_out;
 }
 

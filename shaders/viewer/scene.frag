@@ -25,14 +25,12 @@ float crowding(float shade) {
   return min(shade, 1.0) * (1.0 - (1.0 - faintest) * exp2(0.62 * (1.0 - max(shade, 1.0))));
 }
 
-// Premultiplied. Where no tile has arrived yet, the overview stands in.
-vec4 paint(vec2 place) {
+// Premultiplied. `missing` is 1 where no tile has arrived yet.
+vec4 paint(vec2 place, out float missing) {
   ivec2 at = clamp(ivec2(place), ivec2(0), view.size - 1);
   ivec2 slot = slot_of(view, at >> 8), within = at & (TILE - 1);
-  if (!holds(view, slot)) {
-    float shade = textureLod(overview, place * (sample_cells / overview_cells), 0.0).r * 255.0;
-    return crowd_colour(crowding(shade), 0.5) * 0.5;
-  }
+  missing = float(!holds(view, slot));
+  if (!holds(view, slot)) return vec4(0.0);
 
   uint value = sample_at(slot, within);
 #ifdef AGES
@@ -61,11 +59,18 @@ void main() {
   vec2 place = (cell + within) / sample_cells - 0.5;
   vec2 first = floor(place);
   vec2 share = clamp((place - first - 0.5) / min(pixel_cells / sample_cells, 1.0) + 0.5, 0.0, 1.0);
-  vec4 ink = mix(mix(paint(first), paint(first + vec2(1.0, 0.0)), share.x),
-                 mix(paint(first + vec2(0.0, 1.0)), paint(first + 1.0), share.x), share.y);
+  vec4 weights = mix(1.0 - share.xxxx, share.xxxx, vec4(0, 1, 0, 1)) *
+                 mix(1.0 - share.yyyy, share.yyyy, vec4(0, 0, 1, 1));
+  vec4 gaps;
+  vec4 ink = mat4(paint(first, gaps.x), paint(first + vec2(1.0, 0.0), gaps.y),
+                  paint(first + vec2(0.0, 1.0), gaps.z), paint(first + 1.0, gaps.w)) * weights;
+  float missing = dot(gaps, weights);
 #else
-  vec4 ink = paint(cell / sample_cells);
+  float missing;
+  vec4 ink = paint(cell / sample_cells, missing);
 #endif
+  float shade = textureLod(overview, (cell + within) / overview_cells, 0.0).r * 255.0;
+  ink += crowd_colour(crowding(shade), 0.5) * (0.5 * missing);
 
   vec3 ground = background((pixel - 0.5 * canvas) / max(canvas.x, canvas.y) * 1.6);
   float line = line_pixels * pixel_cells;

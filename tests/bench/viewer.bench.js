@@ -11,7 +11,10 @@ const QUIET_MS = 350;
 const browser = await launchChromium();
 const server = await startServer(["--seed", 1, "--paused"]);
 
-/** The main thread's own time for each frame of a young soup: in scripts, and in all. */
+/**
+ * All of the main thread's time for each frame of a young soup. Chromium's count of script time
+ * alone would leave out promises and inflating, which are most of it.
+ */
 async function timeFrames(address) {
   await server.command({ op: "reseed", seed: 1 });
   await server.command({ op: "step", generations: 100 });
@@ -20,19 +23,19 @@ async function timeFrames(address) {
   await devTools.send("Performance.enable", { timeDomain: "threadTicks" });
   async function totals() {
     const { metrics } = await devTools.send("Performance.getMetrics");
-    const total = (wanted) => 1000 * metrics.find(({ name }) => name === wanted).value;
-    return [total("ScriptDuration"), total("TaskDuration"), await viewer.received(FRAME), performance.now()];
+    const { value } = metrics.find(({ name }) => name === "TaskDuration");
+    return [1000 * value, await viewer.received(FRAME), performance.now()];
   }
   await server.command({ op: "config", paused: false });
   await sleep(1500);
   const before = await totals();
   await sleep(5000);
-  const [script, all, frames, time] = (await totals()).map((total, i) => total - before[i]);
+  const [busy, frames, time] = (await totals()).map((total, i) => total - before[i]);
   const { predict } = (await viewer.sent("view")).at(-1);
   await server.command({ op: "config", paused: true });
   await viewer.page.context().close();
-  const each = (total) => `${(total / frames).toFixed(2)} ms`;
-  row(predict ? "Predicted" : "Plain", "4 ms", "1 ms", each(script), each(all), Math.round((1000 * frames) / time));
+  const measured = `${(busy / frames).toFixed(2)} ms`;
+  row(predict ? "Predicted" : "Plain", "4 ms", "1 ms", measured, Math.round((1000 * frames) / time));
 }
 
 /** Runs in the page. Notes the last input, and when each picture was finished and its middle row. */
@@ -116,8 +119,8 @@ async function timeWaits() {
 
 const chosen = (part) => process.argv.length === 2 || process.argv.includes(part);
 if (chosen("script")) {
-  console.log("| Full-HD frames | Must | Aim | Script time a frame | Whole main thread | Frames/s |");
-  console.log("|---|---|---|---|---|---|");
+  console.log("| Main thread's time for a full-HD frame | Must | Aim | Measured | Frames/s |");
+  console.log("|---|---|---|---|---|");
   await timeFrames("zoom=1");
   await timeFrames("zoom=1&predict=0");
 }

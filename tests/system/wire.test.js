@@ -25,8 +25,7 @@ test("the viewer decodes the fixture", async () => {
     for (const field of ["sequence", "viewers", "generation", "revision", "population"]) {
       assert.equal(frame[field], expected[field], field);
     }
-    await inflateFrame(frame);
-    decoder.apply(frame);
+    decoder.apply(frame, await inflateFrame(frame));
     if (!calls.predict) assert.deepEqual(tiles, expected.tiles.map(tileOf), expected.note);
   }
   const last = fixture.frames.at(-1);

@@ -158,6 +158,8 @@ static void every_method_round_trips(void **state) {
                      !tile_estimate(tiles[0], method.base ? tiles[method.base] : NULL, size));
     assert_true(tile_decode_by(codec, method, past, data.data, data.size, tiles[3], size));
     if (data.size) {
+      /* A sync flush and an empty last block come before the checksum. */
+      assert_memory_equal(data.data + data.size - 10, "\0\0\xff\xff\3\0", 6);
       assert_false(tile_decode(codec, data.data, data.size - 1, tiles[3], size));
       assert_false(tile_decode(codec, data.data, data.size, tiles[3], size / 2));
     }
