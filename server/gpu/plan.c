@@ -25,20 +25,16 @@ static int32_t best_height(const struct column *runs, size_t count, int64_t lane
       best_time = time;
       best = height;
     }
-    height = tallest - tallest / 8 - 1;
+    /* With few columns, one part more or less decides whether the last round is full. */
+    height = tallest - tallest / (columns < 16 * lanes ? 64 : 8) - 1;
   }
   return best;
 }
 
-/* By band, then by strip, then in reading order: neighbouring lanes touch neighbouring memory. */
-static int compare_columns(const void *a, const void *b, void *context) {
-  const struct field *field = context;
+/* In reading order: neighbouring lanes touch neighbouring memory, and cores share few rows. */
+static int compare_columns(const void *a, const void *b) {
   const struct column *left = a, *right = b;
-  int32_t band_rows = (int32_t)field->band_rows, strip_words = (int32_t)field->strip_words;
-  int order = left->top / band_rows - right->top / band_rows;
-  if (!order) order = left->word / strip_words - right->word / strip_words;
-  if (!order) order = left->top - right->top;
-  return order ? order : left->word - right->word;
+  return left->top != right->top ? left->top - right->top : left->word - right->word;
 }
 
 void plan_update(struct plan *plan, const struct gpu *gpu, const struct field *field,
@@ -68,7 +64,7 @@ void plan_update(struct plan *plan, const struct gpu *gpu, const struct field *f
   plan->count = plan->columns.size / sizeof(struct column);
   plan->column_cost = (tallest + extra_rows) * shape.words * 32 * shape.depth;
   if (!plan->count) return;
-  qsort_r(plan->columns.data, plan->count, sizeof(struct column), compare_columns, (void *)field);
+  qsort(plan->columns.data, plan->count, sizeof(struct column), compare_columns);
   scratch_upload(&plan->list, plan->columns.data, plan->columns.size);
 }
 

@@ -6,8 +6,9 @@
 #define BATCH_TIME (4 * MILLISECOND)
 /* Below this, the choice among deep kernels hardly matters. */
 #define LARGE_WORLD_CELLS (INT64_C(1) << 22)
-/* Cell updates from which a run is worth waiting for a deep kernel. */
-#define LONG_RUN 4e9
+/* Cell updates from which a run is worth waiting for a deep kernel, for each plane that it has to
+ * compile. */
+#define LONG_RUN 1e9
 
 void stepper_adopt(struct stepper *stepper, const struct rule *rule, struct kernel single) {
   stepper->single = single;
@@ -46,7 +47,8 @@ static bool before_pass(struct stepper *stepper, unsigned depth, int64_t deadlin
 void stepper_prepare(struct stepper *stepper, uint64_t count) {
   struct grid grid = stepper->field->grid;
   /* Even a tiny world's pass takes as long as a million cells do. */
-  if ((double)MAX(grid.width * grid.height, 1 << 20) * (double)count < LONG_RUN) return;
+  double updates = (double)MAX(grid.width * grid.height, 1 << 20) * (double)count;
+  if (updates < LONG_RUN * stepper->field->planes) return;
   survey_compile(stepper->gpu, stepper->field, SURVEY_ALIVE_IN_EITHER);
   survey_compile(stepper->gpu, stepper->field, SURVEY_CHANGED);
   tuner_choose(&stepper->tuner, stepper->gpu, count, is_busy(stepper), true);

@@ -15,6 +15,14 @@ static bool is_awake(const struct mirror *mirror, int64_t x, int64_t y) {
                     y / mirror->engine->field.block_rows, x / BLOCK_WIDTH);
 }
 
+/* The engine widens its reach when surveys are slow, which would keep a small world all awake. */
+static void step_at_short_reach(struct mirror *mirror, uint64_t count) {
+  for (uint64_t done = 0; done < count; done += deep.depth) {
+    mirror->engine->stepper.activity.reach = 32;
+    mirror_step(mirror, deep.depth);
+  }
+}
+
 static void gliders_wake_what_they_reach_across_seams_and_edges(void **state) {
   struct mirror *mirror = *state;
   /* The last block of each row and column is one cell deep, so an influence jumps right over it. */
@@ -23,7 +31,7 @@ static void gliders_wake_what_they_reach_across_seams_and_edges(void **state) {
   mirror_draw(mirror, GLIDER_SOUTH_EAST, 920, 312);
   mirror_draw(mirror, BLOCK, 6, 5);
   mirror_draw(mirror, BLINKER, 640, 200);
-  mirror_step(mirror, 160);
+  step_at_short_reach(mirror, 160);
   assert_false(is_awake(mirror, 640, 200));
   mirror_step(mirror, 400);
   mirror_check(mirror);
@@ -36,7 +44,7 @@ static void a_sleeping_oscillator_keeps_its_phase_when_the_depth_changes(void **
   mirror_draw(mirror, BLINKER, 640, 200);
   mirror_draw(mirror, PENTADECATHLON, 100, 100);
   for (uint64_t odd = 1; odd < 4; odd += 2) {
-    mirror_step(mirror, 320);
+    step_at_short_reach(mirror, 320);
     assert_false(is_awake(mirror, 640, 200));
     assert_true(is_awake(mirror, 100, 100));
     mirror_step(mirror, odd);
@@ -70,7 +78,7 @@ static void a_new_rule_wakes_a_still_life(void **state) {
   struct mirror *mirror = *state;
   mirror_start(mirror, (struct grid){1025, 417, EDGES_TORUS}, "B3/S23", 0);
   mirror_draw(mirror, BLOCK, 640, 200);
-  mirror_step(mirror, 160);
+  step_at_short_reach(mirror, 160);
   assert_false(is_awake(mirror, 640, 200));
   mirror_configure(mirror, mirror->grid, "B2/S");
   mirror_step(mirror, 40);
