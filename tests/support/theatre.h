@@ -21,11 +21,11 @@ struct seat {
   int64_t rate, delay;
   bool stalled; /* reads nothing for now */
   bool faulty;  /* its cells may be wrong */
+  bool ready;   /* the stream has a message for it */
 
   uint64_t bytes, messages, frames;
   int64_t worst_age; /* of the picture on its screen, since a test last zeroed this */
 
-  bool ready;
   int64_t link_free_at;
   struct parcel *parcels;
 };
