@@ -69,8 +69,8 @@ bool field_create(struct field *field, struct gpu *gpu, struct grid grid, unsign
     glGenBuffers(2, band->generations);
     for (int g = 0; g < 2; g++) {
       glBindBuffer(GL_COPY_WRITE_BUFFER, band->generations[g]);
-      glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)(band_bytes(field, band) | ODD_SIZE_BITS), NULL,
-                   GL_DYNAMIC_COPY);
+      glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)(band_bytes(field, band) | ODD_SIZE_BITS),
+                   NULL, GL_DYNAMIC_COPY);
     }
     if (glGetError() != GL_NO_ERROR) {
       field_destroy(field);
@@ -104,22 +104,30 @@ static size_t row_position(const struct field *field, const struct band *band, i
          (size_t)(y - band->top + field->apron) * strip_row_bytes(field);
 }
 
+/* Rows beyond the world are those of a torus. */
+void field_copy_rows(const struct field *field, int64_t strip, int64_t y, int64_t end, GLuint to,
+                     size_t offset) {
+  while (y < end) {
+    int64_t original = wrap(y, field->grid.height);
+    const struct band *owner = &field->bands[original / field->band_rows];
+    int64_t rows = MIN(end - y, owner->end - original);
+    size_t bytes = (size_t)rows * strip_row_bytes(field);
+    gpu_copy(owner->generations[field->current], row_position(field, owner, strip, original), to,
+             offset, bytes);
+    offset += bytes;
+    y += rows;
+  }
+}
+
 /* Rows beyond a dead edge are left as they are: kernels ignore them. */
 static void fill_apron(const struct field *field, const struct band *band, int64_t y, int64_t end) {
   if (field->grid.edges == EDGES_DEAD) {
     y = MAX(y, 0);
     end = MIN(end, field->grid.height);
   }
-  while (y < end) {
-    int64_t original = wrap(y, field->grid.height);
-    const struct band *owner = &field->bands[original / field->band_rows];
-    int64_t rows = MIN(end - y, owner->end - original);
-    for (int64_t strip = 0; strip < field->strips; strip++)
-      gpu_copy(owner->generations[field->current], row_position(field, owner, strip, original),
-               band->generations[field->current], row_position(field, band, strip, y),
-               (size_t)rows * strip_row_bytes(field));
-    y += rows;
-  }
+  for (int64_t strip = 0; strip < field->strips; strip++)
+    field_copy_rows(field, strip, y, end, band->generations[field->current],
+                    row_position(field, band, strip, y));
 }
 
 void field_refresh_aprons(const struct field *field, int64_t rows) {

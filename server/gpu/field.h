@@ -49,6 +49,10 @@ void field_zero(const struct field *field, struct gpu *gpu);
 /* Brings `rows` rows of the current generation's aprons up to date. */
 void field_refresh_aprons(const struct field *field, int64_t rows);
 
+/* Copies rows `y` to `end` of one strip, as they lie, to `offset` bytes into another buffer. */
+void field_copy_rows(const struct field *field, int64_t strip, int64_t y, int64_t end, GLuint to,
+                     size_t offset);
+
 /* Runs the current program on a band, having told it the layout. */
 void field_run(const struct field *field, const struct band *band, struct program program,
                size_t invocations);

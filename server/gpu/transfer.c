@@ -46,14 +46,6 @@ static struct bitmap stage(struct transfer *transfer, const struct field *field,
   return staged;
 }
 
-static void move_staged(struct transfer *transfer, const struct field *field,
-                        enum direction direction, const struct bitmap *staged, int64_t x,
-                        int64_t y) {
-  int64_t quads = staged->width / 128;
-  move(transfer, field, direction, (struct rect){x / 128 * 128, y, staged->width, staged->height},
-       (struct staging_layout){0, 2, quads, quads * staged->height});
-}
-
 /* Sets all `words` of `to`: `count` cells at `to_x` from `from_x` of `from`, and the rest dead. */
 static void copy_cells(uint32_t *to, size_t words, int64_t to_x, const uint32_t *from,
                        int64_t from_x, int64_t count) {
@@ -73,19 +65,32 @@ static void copy_cells(uint32_t *to, size_t words, int64_t to_x, const uint32_t 
   to[last] &= ~0u >> (31 - (to_x + count - 1) % 32);
 }
 
+/* Whole strips are copied as they lie, which llvmpipe does several times faster than a shader. */
 void transfer_read(struct transfer *transfer, const struct field *field, struct bitmap *cells,
                    int64_t x, int64_t y) {
-  struct rect area = {x, y, cells->width, cells->height};
-  for (int64_t top = y; cells->width && top < y + cells->height;) {
-    struct bitmap staged = stage(transfer, field, area, top);
-    scratch_reserve(&transfer->staging, bitmap_bytes(&staged));
-    move_staged(transfer, field, TRANSFER_READ, &staged, x, top);
-    gpu_download(transfer->gpu, transfer->staging.id, staged.words, bitmap_bytes(&staged));
-    for (unsigned plane = 0; plane < field->planes; plane++)
-      for (int64_t row = 0; row < staged.height; row++)
-        copy_cells(bitmap_row(cells, plane, top - y + row), cells->stride, 0,
-                   bitmap_row(&staged, plane, row), x % 128, cells->width);
-    top += staged.height;
+  if (!cells->width) return;
+  int64_t strip_width = field->strip_words * 32, first = x / strip_width;
+  int64_t strips = divide_up(x + cells->width, strip_width) - first;
+  int64_t piece = strip_width / 8, row_bytes = piece * field->planes;
+  int64_t most_rows = divide_up(STAGING_BYTES, strips * row_bytes);
+  for (int64_t done = 0; done < cells->height; done += most_rows) {
+    int64_t rows = MIN(most_rows, cells->height - done), strip_bytes = rows * row_bytes;
+    size_t bytes = (size_t)(strips * strip_bytes);
+    scratch_reserve(&transfer->staging, bytes);
+    for (int64_t i = 0; i < strips; i++)
+      field_copy_rows(field, first + i, y + done, y + done + rows, transfer->staging.id,
+                      (size_t)(i * strip_bytes));
+    uint8_t *staged = buffer_reserve(&transfer->host, bytes + (size_t)(strips * piece));
+    uint8_t *line = staged + bytes;
+    gpu_download(transfer->gpu, transfer->staging.id, staged, bytes);
+    for (int64_t row = 0; row < rows; row++) {
+      for (unsigned plane = 0; plane < field->planes; plane++, staged += piece) {
+        for (int64_t i = 0; i < strips; i++)
+          memcpy(line + i * piece, staged + i * strip_bytes, (size_t)piece);
+        copy_cells(bitmap_row(cells, plane, done + row), cells->stride, 0, (uint32_t *)line,
+                   x % strip_width, cells->width);
+      }
+    }
   }
 }
 
@@ -101,8 +106,10 @@ void transfer_write(struct transfer *transfer, const struct field *field,
         copy_cells(bitmap_row(&staged, plane, row), staged.stride, area.x % 128,
                    bitmap_row(cells, plane, top - y + row), area.x - x, area.width);
     scratch_upload(&transfer->staging, staged.words, bitmap_bytes(&staged));
-    move_staged(transfer, field, mode == WRITE_OVER ? TRANSFER_WRITE : TRANSFER_ERASE, &staged,
-                area.x, top);
+    int64_t quads = staged.width / 128;
+    move(transfer, field, mode == WRITE_OVER ? TRANSFER_WRITE : TRANSFER_ERASE,
+         (struct rect){area.x / 128 * 128, top, staged.width, staged.height},
+         (struct staging_layout){0, 2, quads, quads * staged.height});
     top += staged.height;
   }
 }
