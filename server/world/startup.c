@@ -10,12 +10,7 @@
 
 static bool resume(struct world *world, struct position saved, struct error *error) {
   resolve_controls(world->options.start, &world->controls);
-  if (!position_compare(saved, world->position)) {
-    if (!rebuild(world, saved, error)) return false;
-    struct error ignored; /* on a full disk the world can still be watched, and warnings follow */
-    saving_mark(world, false, &ignored);
-    return true;
-  }
+  if (!position_compare(saved, world->position)) return rebuild(world, saved, error);
   log_line("warning: damage has cost the changes after revision %" PRIu64, saved.revision);
   struct change change =
       change_after(OP_REWIND, world->position, &world->board.shape, &world->controls);
@@ -95,6 +90,8 @@ bool startup(struct world *world, struct world_start *report, struct error *erro
                         : begin(world, intact ? &saved : NULL, report, error)))
     return false;
 
+  struct error ignored; /* on a full disk the world can still be watched, and warnings follow */
+  saving_mark(world, false, &ignored);
   const struct timeline *timeline = &store->timeline;
   if (timeline->checkpoint_count)
     world->saving.saved = timeline->checkpoints[timeline->checkpoint_count - 1].position;

@@ -10,11 +10,21 @@ import { frameWhere, median, seen, timed, VIEW, watch, wholeWorld } from "./meas
 
 const options = ({ width, height, rule }) => ["--size", `${width}x${height}`, "--rule", rule, "--seed", "11"];
 
+async function typical(repeats, work) {
+  const times = [];
+  for (let i = 0; i < repeats; i++) {
+    await sleep(20);
+    times.push(await timed(() => work(i)));
+  }
+  return median(times);
+}
+
 /** Returns the RLE file that it wrote. */
 async function commandLine(world, cells, note) {
   const file = join(temporaryFolder(), "soup.rle");
-  const run = (...more) => timed(() => promisify(execFile)(PROGRAM, ["run", "--generations", "0", ...more]));
-  await run(...options({ ...world, width: 256 + (world.width % 256), height: 64 }), "--out", file); // compiles
+  const execute = (...more) => promisify(execFile)(PROGRAM, ["run", "--generations", "0", ...more]);
+  const run = (...more) => typical(world.repeats, () => execute(...more));
+  await execute(...options({ ...world, width: 256 + (world.width % 256), height: 64 }), "--out", file); // compiles
   note("Start, seed and count", "`run`", [await run(...options(world))], 2 * cells);
   const writing = await run(...options(world), "--density", world.fileDensity, "--out", file);
   const bytes = statSync(file).size;
@@ -37,28 +47,20 @@ export async function timeWaits(world, note) {
     server = await startServer(serving);
     client = await watch(server);
   };
-  const typical = async (work, first = 0) => {
-    const times = [];
-    for (let i = first; i < first + repeats; i++) {
-      await sleep(20);
-      times.push(await timed(() => work(i)));
-    }
-    return median(times);
-  };
   const bothWays = async (feature, bytes, command) => {
-    const overHttp = await typical((i) => server.command(command(i)));
+    const overHttp = await typical(repeats, (i) => server.command(command(i)));
     await client.reach(await server.world());
-    note(feature, "HTTP / WebSocket", [overHttp, await typical((i) => seen(client, command(i)), repeats)], bytes);
+    note(feature, "HTTP / WebSocket", [overHttp, await typical(repeats, (i) => seen(client, command(repeats + i)))], bytes);
   };
 
   note("Start, to the first frame", "`serve`", [await timed(launch)], cells);
-  note("Join", "WebSocket", [await typical(async () => (await watch(server)).close())], picture);
+  note("Join", "WebSocket", [await typical(repeats, async () => (await watch(server)).close())], picture);
   const zoomOut = (i) => {
     const view = { ...wholeWorld(world), level: wholeWorld(world).level + i };
     client.view(view);
     return frameWhere(client, () => client.range.level === view.level);
   };
-  note("Zoom out to the whole world", "WebSocket", [await typical(zoomOut)], cells);
+  note("Zoom out to the whole world", "WebSocket", [await typical(repeats, zoomOut)], cells);
   client.view(VIEW);
   await bothWays("Reseed", cells, (i) => ({ op: "reseed", seed: i, density: 0.37 }));
   await bothWays("Resize", 2 * cells, (i) => ({ op: "config", height: height - 1 - i }));
@@ -70,7 +72,7 @@ export async function timeWaits(world, note) {
   await bothWays("Draw a stroke", 100, (i) => ({ op: "draw", cells: Array.from({ length: 100 }, (_, n) => (n >> 1) + (n % 2) * i) }));
   await bothWays("Step one generation", 2 * cells, () => ({ op: "step" }));
   const count = (i) => server.command({ op: "draw", cells: [i, 9] }).then(() => server.world());
-  note("Edit, then ask for the population", "HTTP", [await typical(count)], cells);
+  note("Edit, then ask for the population", "HTTP", [await typical(repeats, count)], cells);
 
   const { generation, revision } = await server.command({ op: "step", generations: world.generations });
   await bothWays("Step back one generation", cells, (i) => ({ op: "rewind", generation: generation - 1 - i }));
@@ -80,9 +82,9 @@ export async function timeWaits(world, note) {
   await client.close();
   note("Stop and save", "SIGTERM", [await timed(() => server.stop())], cells);
   note("Resume, to the first frame", "`serve`", [await timed(launch)], cells);
-  note("Load RLE (a file)", "HTTP", [await typical(() => server.putPattern(file))], cells + file.length);
+  note("Load RLE (a file)", "HTTP", [await typical(repeats, () => server.putPattern(file))], cells + file.length);
   const download = async () => (await server.fetch("api/pattern")).arrayBuffer();
-  note("Export RLE (a file)", "HTTP", [await typical(download)], cells + file.length);
+  note("Export RLE (a file)", "HTTP", [await typical(repeats, download)], cells + file.length);
   await client.close();
   await server.kill();
 }
