@@ -1,11 +1,13 @@
 // The whole world in the corner, with the window's place on it.
-import { boundsOf } from "../base/geometry.js";
+import { boundsOf, clamp } from "../base/geometry.js";
 import { throttle } from "../base/timing.js";
 import { byId, create, cssColour, penOf } from "./dom.js";
 
 /** @import { App } from "../main.js" */
 
 const SMALLEST_MARK = 10;
+/** The least height of the map, as a share of its width. */
+const FLATTEST = 0.25;
 
 /** @param {App} app */
 export function setUpMinimap({ camera, picture, look }) {
@@ -31,8 +33,8 @@ export function setUpMinimap({ camera, picture, look }) {
   const draw = throttle(30, () => {
     const { overview, world } = picture;
     if (!world) return;
+    canvas.height = canvas.width * clamp(world.height / world.width, FLATTEST, 1); // which clears it
     const { x, y, width, height, scale, bounds } = placement();
-    pen.reset();
     pen.rect(x, y, width, height);
     pen.clip();
     pen.fillStyle = cssColour("--ground");
@@ -45,14 +47,16 @@ export function setUpMinimap({ camera, picture, look }) {
     const [across, down] = [visible.width, visible.height].map((cells) =>
       Math.max(cells * scale, SMALLEST_MARK),
     );
-    Object.assign(pen, { strokeStyle: cssColour("--text"), lineWidth: 3 });
+    const mark = new Path2D();
     const copies = world.edges === "torus" && across < width && down < height ? [-1, 0, 1] : [0];
     for (const i of copies) {
       for (const j of copies) {
         const left = x + (pose.x - bounds.x) * scale + i * width - across / 2;
-        pen.strokeRect(left, y + (pose.y - bounds.y) * scale + j * height - down / 2, across, down);
+        mark.rect(left, y + (pose.y - bounds.y) * scale + j * height - down / 2, across, down);
       }
     }
+    Object.assign(pen, { strokeStyle: cssColour("--ground"), lineWidth: 7 }).stroke(mark);
+    Object.assign(pen, { strokeStyle: cssColour("--text"), lineWidth: 3 }).stroke(mark);
   });
 
   function paintShades() {

@@ -11,7 +11,7 @@ vec3 with_caption(vec3 colour, vec2 pixel, vec3 plate, vec3 ink) {
   vec2 reach = 0.5 * line * glyph_size;
   vec2 from_middle = abs(pixel - caption_corner - reach);
   float outside = length(vec2(max(from_middle.x - reach.x, 0.0), from_middle.y)) - 0.9 * glyph_size.y;
-  colour = mix(colour, plate, 0.9 * clamp(0.5 - outside, 0.0, 1.0));
+  colour = mix(colour, plate, 0.97 * clamp(0.5 - outside, 0.0, 1.0));
 
   vec2 at = (pixel - caption_corner) / glyph_size;
   if (all(lessThan(from_middle, reach))) {

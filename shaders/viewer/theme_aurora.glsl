@@ -25,5 +25,5 @@ vec4 crowd_colour(float crowd, float age) {
 vec4 trail_colour(float left) {
   vec3 colour = mix(vec3(0.42, 0.12, 0.85), vec3(0.1, 0.3, 0.95), smoothstep(0.1, 0.55, left));
   colour = mix(colour, vec3(0.0, 0.72, 0.78), smoothstep(0.55, 1.0, left));
-  return vec4(colour, 1.0) * 0.48 * sqrt(left);
+  return vec4(colour, 1.0) * (0.52 * pow(left, 0.4));
 }

@@ -94,7 +94,7 @@ test("edges and grid lines are drawn, and the minimap and the wheel move the cam
   await viewer.expectCamera({ zoom: 20 });
   await viewer.shows("#coordinates", /^-7, 5$/);
 
-  await viewer.page.click("#minimap", { position: { x: 114, y: 76 } });
+  await viewer.page.click("#minimap", { position: { x: 114, y: 57 } });
   await eventually(async () => {
     const { x, y } = await viewer.camera();
     assert.ok(Math.hypot(x - 10, y) < 0.5);
