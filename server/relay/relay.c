@@ -25,6 +25,7 @@ struct pending {
   uint64_t number;
   int64_t query_at; /* 0 until it has left */
   bool may_repeat;
+  bool vets; /* it asks a new origin whether a viewer from before may still watch */
   TAILQ_ENTRY(pending) link;
 };
 
@@ -43,6 +44,7 @@ struct relay {
 
   TAILQ_HEAD(, pending) pending;
   uint64_t asked;
+  size_t vetting; /* how many of those vet; the picture waits for them */
   bool presence_is_stale;
   json_t *roster; /* as last sent */
   int64_t presence_at, roster_at, next_heartbeat;
@@ -66,6 +68,7 @@ static struct pending *find(struct relay *relay, uint64_t number) {
 
 static struct request *take(struct relay *relay, struct pending *pending) {
   struct request *request = pending->request;
+  if (pending->vets && !--relay->vetting) relay->next_heartbeat = 0;
   TAILQ_REMOVE(&relay->pending, pending, link);
   free(pending);
   return request;
@@ -167,7 +170,8 @@ static void take_notice(struct relay *relay, const struct letter *letter) {
   json_t *notice = letter_json(letter), *sequence = json_object_get(notice, "sequence");
   bool vacant = !relay->origin || clock_now() - relay->heard_at > SUCCESSION_TIME;
   /* Only a state starts it, so the site knows who may watch before there is anything to see. */
-  if (sequence && letter->peer != relay->origin && vacant) {
+  bool succeeds = sequence && letter->peer != relay->origin && vacant;
+  if (succeeds) {
     log_line("following the origin");
     change_origin(relay, letter->peer);
   }
@@ -178,6 +182,11 @@ static void take_notice(struct relay *relay, const struct letter *letter) {
       relay->origin_healthy = json_is_true(json_object_get(notice, "healthy"));
     }
     relay->site.notice(relay->site.context, notice);
+  }
+  for (struct pending *pending = TAILQ_FIRST(&relay->pending); succeeds && pending;
+       pending = TAILQ_NEXT(pending, link)) {
+    pending->vets = true;
+    relay->vetting++;
   }
   json_decref(notice);
 }
@@ -199,7 +208,7 @@ static void on_letter(void *context, struct letter *letter) {
 /* A command is never sent twice. A long one and a lost one look alike, so the origin is asked. */
 static void heartbeat(struct relay *relay, int64_t now) {
   relay->next_heartbeat = now + CAST_HEARTBEAT;
-  mirror_follow(relay->mirror, relay->origin, relay->origin_sequence);
+  mirror_follow(relay->mirror, relay->vetting ? 0 : relay->origin, relay->origin_sequence);
   if (!relay->origin) {
     mail_send(relay->mail, LANE_PROMPT, (struct letter){.peer = MAIL_EVERYONE, .kind = "search"});
     return;

@@ -1,10 +1,11 @@
 // What relays cost the origin and their viewers, and how soon they heal. Arguments choose the
 // parts: audience, latency, scatter, healing, features.
+import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Cluster, FaultyLink } from "../support/broker.js";
 import { connect } from "../support/client.js";
-import { temporaryFolder, TOKEN, until } from "../support/server.js";
+import { temporaryFolder, until } from "../support/server.js";
 import { viewerLoad } from "../support/viewer_load.js";
 import { frameWhere, median, milliseconds as ms, row, timed } from "./features/measure.js";
 
@@ -139,45 +140,48 @@ function healing() {
   });
 }
 
+/** Prints the median times of `job` through the relay and at the origin. */
+async function compare(name, sites, count, job) {
+  const medians = [];
+  for (const site of sites) {
+    const times = [];
+    while (times.length < count) times.push(await sleep(100).then(() => timed(() => job(site))));
+    medians.push(ms(median(times)));
+  }
+  row(`${name}: through a relay, at the origin`, medians.join(", "), "", "");
+}
+
+async function untilPicture(site, view) {
+  const client = await connect(site, { hello: false, view, decode: false });
+  await frameWhere(client, () => true);
+  await client.close();
+}
+
 function features() {
   return withCluster(async (cluster) => {
     const origin = await cluster.origin(["--paused"]);
-    const relay = await cluster.relay();
-    const rle = Buffer.from(await origin.pattern());
-    const untilPicture = (view) => async (site) => {
-      const client = await connect(site, { hello: false, view, decode: false });
-      await frameWhere(client, () => true);
-      client.close();
-    };
-    const sockets = new Map();
-    for (const site of [origin, relay]) sockets.set(site, await connect(site, { token: TOKEN }));
-    const overSocket = (command) => (site) => {
-      sockets.get(site).send({ ...command, id: 1 });
-      return new Promise((resolve) => sockets.get(site).on("text", (text) => text.id && resolve()));
-    };
-    const size = `${Math.round(rle.length / 1e6)} MB`;
-    const jobs = [
-      ["Joining, until the first picture", untilPicture({}), 9],
-      ["Joining zoomed out to the whole world", untilPicture({ x: -2048, y: -2048, width: 4096, height: 4096, level: 2 }), 5],
-      ["A paste over the WebSocket", overSocket({ op: "paste", pattern: "bo$2bo$3o!" }), 9],
-      ["A reseed over HTTP", (site) => site.command({ op: "reseed", seed: 1 }), 9],
-      ["GET /api/world", (site) => site.world(), 9],
-      [`Loading ${size} of RLE`, (site) => site.putPattern(rle), 3],
-      [`Exporting ${size} of RLE`, async (site) => (await site.fetch("api/pattern")).arrayBuffer(), 3],
-    ];
-    for (const [name, job, count] of jobs) {
-      const medians = [];
-      for (const site of [relay, origin]) {
-        const times = [];
-        while (times.length < count) times.push(await sleep(count > 5 ? 30 : 120).then(() => timed(() => job(site))));
-        medians.push(ms(median(times)));
-      }
-      row(`${name}: through a relay, at the origin`, medians.join(", "), "", count > 3 ? "100 ms" : "");
+    const sites = [await cluster.relay(), origin];
+    for (const side of [4096, 13_000]) {
+      await origin.command({ op: "config", width: side, height: side });
+      await origin.command({ op: "reseed" });
+      const download = async (site) => Buffer.from(await (await site.fetch("api/pattern")).arrayBuffer());
+      const rle = await download(origin);
+      const [size, count] = [`${Math.round(rle.length / 1e6)} MB of RLE`, side > 4096 ? 1 : 3];
+      await compare(`Loading ${size}`, sites, count, async (site) => assert.ok((await site.putPattern(rle)).ok));
+      await compare(`Exporting ${size}`, sites, count, async (site) => assert.ok((await download(site)).length >= rle.length));
+    }
+    for (const [side, level] of [[300, 1], [4096, 2], [32768, 5]]) {
+      await origin.command({ op: "config", width: side, height: side });
+      const whole = { x: -side / 2, y: -side / 2, width: side, height: side, level };
+      await compare(`${side}^2, a reseed`, sites, 3, (site) => site.command({ op: "reseed" }));
+      await compare(`${side}^2, a paste`, sites, 3, (site) => site.command({ op: "paste", pattern: "bo$2bo$3o!" }));
+      await compare(`${side}^2, joining`, sites, 3, (site) => untilPicture(site, {}));
+      await compare(`${side}^2, joining zoomed out`, sites, 3, (site) => untilPicture(site, whole));
     }
   });
 }
 
-row("Default world; origin, broker, relays and viewers on one machine", "Measured", "Must", "Aim");
+row("Origin, broker, relays and viewers on one machine; the default world unless stated", "Measured", "Must", "Aim");
 row("---", "---", "---", "---");
 for (const part of [audience, latency, scatter, healing, features]) {
   if (process.argv.length === 2 || process.argv.includes(part.name)) await part();

@@ -4,7 +4,7 @@ import { generateKeyPairSync, sign } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join as joinPath } from "node:path";
 import { test } from "node:test";
-import { Cluster, untilHealthy } from "../support/broker.js";
+import { Cluster, FaultyLink, untilHealthy } from "../support/broker.js";
 import { join } from "../support/client.js";
 import { serverCells } from "../support/edits.js";
 import { assertSameCells } from "../support/reference.js";
@@ -60,15 +60,19 @@ test("the origin decides roles, and a change of token or lock reaches every rela
 
 test("a private world stays private, also when it takes over from a public one", async (t) => {
   const cluster = await Cluster.open(t);
-  const relay = await cluster.relay({ wait: false });
+  const link = await new FaultyLink().open(cluster.broker);
+  const relay = await cluster.relay({ via: [link.url], wait: false });
   for (const path of ["healthz", "api/world", "metrics"]) assert.equal((await relay.fetch(path, { token: null })).status, 503);
   const guest = await join(t, relay, { hello: false, view: {} });
   const open = await cluster.origin(SMALL);
   await guest.cells();
+  const former = await join(t, relay, { token: (await open.command({ op: "links" })).tokens.watch, view: {} });
+  await former.cells();
   await open.stop();
 
-  await cluster.origin(["--size", "70x70", "--guests", "none"]);
-  await guest.until(() => guest.welcome.role === "none");
+  /* The old token is of no use even while the word that it is refused is late. */
+  await Promise.all([link.loseOne(/"kind":"answer"/), cluster.origin(["--size", "70x70", "--guests", "none"])]);
+  for (const client of [guest, former]) await client.until(() => client.welcome.role === "none");
   const { tokens } = await relay.command({ op: "links" });
   const member = await join(t, relay, { token: tokens.watch, view: {} });
   const late = await join(t, relay, { view: {} });
@@ -78,7 +82,7 @@ test("a private world stays private, also when it takes over from a public one",
   for (const path of ["api/world", "api/pattern", "api/history", "metrics"]) {
     assert.equal((await relay.fetch(path, { token: null })).status, 401, path);
   }
-  assert.equal(guest.world.width, 64);
+  assert.deepEqual([guest.world.width, former.world.width], [64, 64]);
   assert.equal(late.bytes, 0);
   for (const { texts } of [guest, late]) assert.deepEqual(texts.filter(({ type }) => type && type !== "welcome"), []);
 
