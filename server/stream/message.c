@@ -4,7 +4,7 @@
 #include "server/stream/state.h"
 
 #define MAX_FRAMES 32
-#define USUAL_MESSAGE 4096 /* bytes */
+#define USUAL_MESSAGE 4096 /* bytes of predicted frames */
 #define CHECK_PERIOD (4 * SECOND)
 /* How often a still picture is told that the number of viewers has changed. */
 #define AUDIENCE_PERIOD SECOND
@@ -62,6 +62,7 @@ static void note_arrival(struct viewer *viewer, const struct moment *moment) {
 static void append_predicted(struct viewer *viewer, struct buffer *out) {
   struct stream *stream = viewer->stream;
   size_t full = flow_room(&viewer->flow);
+  buffer_reserve(out, USUAL_MESSAGE);
   const struct moment *moment;
   for (size_t frames = 0; frames < MAX_FRAMES && out->size < full &&
                           (moment = history_find(&stream->history, viewer->moment + 1));) {
@@ -153,7 +154,6 @@ void message_compose(struct viewer *viewer, int64_t now, struct rope *out) {
   struct stream *stream = viewer->stream;
   enum plan plan = viewer_plan(viewer, now);
   if (plan == PLAN_NOTHING) return;
-  buffer_reserve(&out->own, USUAL_MESSAGE);
   if (plan == PLAN_PREDICTED) append_predicted(viewer, &out->own);
   if (plan == PLAN_PLAIN) append_plain(viewer, out, now);
   if (plan == PLAN_NOTE) {

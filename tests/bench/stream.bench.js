@@ -1,5 +1,5 @@
 // What a viewer costs, and how many one server holds. Arguments choose the parts: bytes, plain,
-// zoomed, prompt, crowd, scatter, command, joining, greedy.
+// zoomed, prompt, crowd, scatter, command, memory, reconnect, greedy.
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../support/client.js";
 import { peakMemory, startServer, temporaryFolder, TOKEN, until } from "../support/server.js";
@@ -129,16 +129,20 @@ function command() {
   });
 }
 
-async function joining() {
-  const rejoin = (count) =>
+/** The server's other memory varies by tens of megabytes, which only a large crowd outweighs. */
+async function memory() {
+  const peakWith = (count) =>
     withServer([], async (server) => {
-      const result = await viewerLoad(server, count, 0.5, "--reconnect");
-      return { ...result, peak: peakMemory(server.pid) };
+      await viewerLoad(server, count, 1);
+      return peakMemory(server.pid);
     });
-  const one = await rejoin(1);
-  const many = await rejoin(2000);
-  row("Peak server memory per viewer, kernel buffers aside", `${((many.peak - one.peak) / 1999 / 1000).toFixed(1)} kB`, "64 kB", "16 kB");
-  row("2,000 viewers reconnecting at once, until all have a picture", `${many.join_seconds} s`, "5 s", "");
+  const each = ((await peakWith(5001)) - (await peakWith(1))) / 5000;
+  row("Peak server memory per viewer, of 5,000, kernel buffers aside", `${(each / 1000).toFixed(1)} kB`, "64 kB", "16 kB");
+}
+
+async function reconnect() {
+  const { join_seconds } = await withServer([], (server) => viewerLoad(server, 2000, 0.1, "--reconnect"));
+  row("2,000 viewers reconnecting at once, until all have a picture", `${join_seconds} s`, "5 s", "");
 }
 
 /** Half of them want plain frames of the whole world, and half jump to a new place and level 20 times a second. */
@@ -158,6 +162,6 @@ function greedy() {
 
 row("Default world, 60 generations/s, load tool on the same machine", "Measured", "Must", "Aim");
 row("---", "---", "---", "---");
-for (const part of [bytes, plain, zoomed, prompt, crowd, scatter, command, joining, greedy]) {
+for (const part of [bytes, plain, zoomed, prompt, crowd, scatter, command, memory, reconnect, greedy]) {
   if (process.argv.length === 2 || process.argv.includes(part.name)) await part();
 }
