@@ -72,7 +72,7 @@ export function setUpClipboard({ api, picture, editor, feed, tasks, actions }) {
   actions.add("cut", "draw", (/** @type {DataTransfer=} */ clipboard) => copy(true, clipboard));
   actions.add("paste", "draw", (text = lastCopied) => {
     if (!text.trim()) throw new Error("there is no pattern to paste; copy one first");
-    return editor.pickUp("Pasted pattern", text);
+    return tasks.track("Reading the pattern", () => editor.pickUp("Pasted pattern", text));
   });
 
   for (const type of /** @type {const} */ (["copy", "cut"])) {

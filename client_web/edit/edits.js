@@ -10,7 +10,12 @@ import { Signal } from "../base/signal.js";
 /** @import { Command, Connection } from "../net/connection.js" */
 /** @import { Picture } from "../net/picture.js" */
 
-/** @typedef {{ cells: Point[], state: number, revision: number }} Batch */
+/**
+ * @typedef {{ cells: Point[], state: number, revision: number }} Batch
+ * @typedef {object} Undo
+ * @property {Command[]} commands
+ * @property {{ rects: Rect[], patterns: string[] }} [left] What they overwrite, as the edit left it.
+ */
 
 const CELLS_PER_COMMAND = 2000;
 const MAX_UNDO_CELLS = 2 ** 22;
@@ -37,7 +42,7 @@ export class Edits {
   #report;
   /** @type {Promise<unknown>} */
   #queue = Promise.resolve();
-  /** @type {(Command[] | null)[]} Null for an edit that was too large to remember. */
+  /** @type {(Undo | null)[]} Null for an edit that was too large to remember. */
   #undo = [];
 
   /**
@@ -77,10 +82,20 @@ export class Edits {
   change(command, rect) {
     return this.#inTurn(async () => {
       const { world } = this.#picture;
-      const pieces = world?.paused ? piecesOf(world, rect) : [];
-      const undo = await this.#restoring(pieces);
+      const rects = world?.paused ? piecesOf(world, rect) : [];
+      const before = await this.#patternsIn(rects);
       await this.#connection.command(command);
-      if (pieces.length > 0) this.#remember(undo);
+      if (rects.length === 0) return;
+      const patterns = before && (await this.#patternsIn(rects));
+      if (!before || !patterns) return this.#remember(null);
+      const commands = rects.map(({ x, y }, i) => ({
+        op: "paste",
+        mode: "copy",
+        x,
+        y,
+        pattern: before[i],
+      }));
+      this.#remember({ commands, left: { rects, patterns } });
     });
   }
 
@@ -137,8 +152,10 @@ export class Edits {
         this.#dropConfirmed();
         flush();
         overwritten.delete(state);
-        const undo = [...overwritten].flatMap(([old, cells]) => drawCommands(cells, old));
-        this.#inTurn(async () => stateOf && sent && undo.length > 0 && this.#remember(undo));
+        const commands = [...overwritten].flatMap(([old, cells]) => drawCommands(cells, old));
+        this.#inTurn(
+          async () => stateOf && sent && commands.length > 0 && this.#remember({ commands }),
+        );
       },
     };
   }
@@ -147,35 +164,32 @@ export class Edits {
     return this.#inTurn(async () => {
       if (!this.#picture.world?.paused)
         throw new Error("edits can be taken back only while the world is paused");
-      const commands = this.#undo.at(-1);
-      if (commands === undefined) throw new Error("you have no edit to take back");
-      if (commands === null)
+      const undo = this.#undo.at(-1);
+      if (undo === undefined) throw new Error("you have no edit to take back");
+      if (undo === null)
         throw new Error("that edit is too large to take back, but History can rewind it");
-      for (const command of commands) await this.#connection.command(command);
+      const { commands, left } = undo;
+      const intact = !left || `${await this.#patternsIn(left.rects)}` === `${left.patterns}`;
+      for (const command of intact ? commands : []) await this.#connection.command(command);
       this.#undo.pop();
       this.onChange.emit();
+      if (!intact) throw new Error("somebody has worked there since, so that edit stays");
     });
   }
 
   /**
    * @param {Rect[]} rects
-   * @returns {Promise<Command[] | null>} What would bring them back as they are, unless too large.
+   * @returns {Promise<string[] | null>} Their cells as RLE, unless that is too large.
    */
-  async #restoring(rects) {
-    const commands = [];
+  async #patternsIn(rects) {
+    const patterns = [];
     for (const rect of rects) {
       if (rect.width * rect.height > MAX_UNDO_CELLS) return null;
       const cells = await this.#api.pattern(rect);
       if (cells.size > MAX_UNDO_BYTES) return null;
-      commands.push({
-        op: "paste",
-        mode: "copy",
-        x: rect.x,
-        y: rect.y,
-        pattern: await cells.text(),
-      });
+      patterns.push(await cells.text());
     }
-    return commands;
+    return patterns;
   }
 
   /** The cells on screen, with our own unconfirmed drawing over them. */
@@ -187,7 +201,7 @@ export class Edits {
     return (/** @type {Point} */ cell) => drawn.get(`${cell.x} ${cell.y}`) ?? snapshot(cell);
   }
 
-  /** @param {Command[] | null} undo */
+  /** @param {Undo | null} undo */
   #remember(undo) {
     this.#undo = [...this.#undo.slice(1 - MAX_UNDO_STEPS), undo];
     this.onChange.emit();

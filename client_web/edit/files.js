@@ -38,6 +38,7 @@ export function setUpFiles({
       api.open(file, connection.me.name, watch),
     );
     edits.forget();
+    editor.cancel();
     navigation.fitAt(revision);
   });
 

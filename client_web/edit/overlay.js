@@ -1,12 +1,13 @@
 // What only this viewer sees over the world: the selection, the ghost and unconfirmed cells.
 import { cellOf } from "../base/geometry.js";
-import { byId, create, cssColour, penOf } from "../ui/dom.js";
+import { byId, cssColour, penOf, tinted } from "../ui/dom.js";
 
 /** @import { Rect } from "../base/geometry.js" */
 /** @import { App } from "../main.js" */
 /** @import { Shape, Stamp } from "./stamp.js" */
 
 const MAX_SHAPE_PIXELS = 2048;
+const DYING_ALPHA = 115;
 
 /**
  * A pattern at one pixel a cell, or smaller if it is huge.
@@ -16,18 +17,14 @@ const MAX_SHAPE_PIXELS = 2048;
 export function paintShape({ width, height, runs }, colour) {
   const scale = Math.min(1, MAX_SHAPE_PIXELS / Math.max(width, height));
   const [across, down] = [width, height].map((cells) => Math.max(1, Math.ceil(cells * scale)));
-  const pen = penOf(create("canvas", { width: across, height: down }));
-  pen.fillStyle = colour;
+  const mask = new ImageData(across, down);
   for (let i = 0; i < runs.length; i += 4) {
-    pen.globalAlpha = runs[i + 3] === 1 ? 1 : 0.45;
-    pen.fillRect(
-      Math.floor(runs[i] * scale),
-      Math.floor(runs[i + 1] * scale),
-      Math.ceil(runs[i + 2] * scale),
-      1,
-    );
+    const first = Math.floor(runs[i + 1] * scale) * across + Math.floor(runs[i] * scale);
+    for (let pixel = first; pixel < first + runs[i + 2] * scale; pixel++) {
+      mask.data[4 * pixel + 3] = runs[i + 3] === 1 ? 255 : DYING_ALPHA;
+    }
   }
-  return pen.canvas;
+  return tinted(mask, colour);
 }
 
 /** @param {App} app */

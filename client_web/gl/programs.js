@@ -13,7 +13,14 @@ export const PROGRAMS = {
   ...Object.fromEntries(
     THEMES.map((theme) => [
       theme,
-      ["quad.vert", "tiles.glsl", "sample.glsl", `theme_${theme}.glsl`, "caption.glsl", "scene.frag"],
+      [
+        "quad.vert",
+        "tiles.glsl",
+        "sample.glsl",
+        `theme_${theme}.glsl`,
+        "caption.glsl",
+        "scene.frag",
+      ],
     ]),
   ),
 };

@@ -50,7 +50,7 @@ export async function inflateFrame(frame) {
   writer.close().catch(() => {});
   const reader = readable.getReader();
   const chunks = [];
-  for (let read; !(read = await reader.read()).done; ) chunks.push(read.value);
+  for (let read; !(read = await reader.read()).done;) chunks.push(read.value);
   return concatenate(chunks);
 }
 

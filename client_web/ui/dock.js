@@ -96,7 +96,8 @@ function setUpPlaying({ actions, connection, picture, tasks, change }) {
     play.ariaLabel = paused ? "Play" : "Pause";
     play.querySelector("use")?.setAttribute("href", paused ? "#i-play" : "#i-pause");
     setText("speed", shown === "max" ? "max" : `${brief(shown)}/s`);
-    const cancel = task === "step" && connection.can("control") ? () => actions.run("cancel-step") : undefined;
+    const cancel =
+      task === "step" && connection.can("control") ? () => actions.run("cancel-step") : undefined;
     const label = TASK_LABELS[task] ?? `Stepping: ${count(left)} generations to go`;
     tasks.set("step", left > 0 ? { label, share: 1 - left / total, cancel } : null);
   });

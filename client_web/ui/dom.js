@@ -79,6 +79,19 @@ export const isTyping = ({ target }) =>
 /** @param {HTMLCanvasElement} canvas */
 export const penOf = (canvas) => /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 
+/**
+ * @param {ImageData} mask Only its alpha counts.
+ * @param {string} colour
+ */
+export function tinted(mask, colour) {
+  const { width, height } = mask;
+  const pen = penOf(create("canvas", { width, height }));
+  pen.putImageData(mask, 0, 0);
+  Object.assign(pen, { globalCompositeOperation: "source-in", fillStyle: colour });
+  pen.fillRect(0, 0, width, height);
+  return pen.canvas;
+}
+
 /** @param {string} name One of the theme's custom properties. */
 export const cssColour = (name) =>
   getComputedStyle(document.documentElement).getPropertyValue(name);

@@ -1,7 +1,7 @@
 // The whole world in the corner, with the window's place on it.
 import { boundsOf, clamp } from "../base/geometry.js";
 import { throttle } from "../base/timing.js";
-import { byId, create, cssColour, penOf } from "./dom.js";
+import { byId, cssColour, penOf, tinted } from "./dom.js";
 
 /** @import { App } from "../main.js" */
 
@@ -13,7 +13,8 @@ const FLATTEST = 0.25;
 export function setUpMinimap({ camera, picture, look }) {
   const canvas = byId("minimap", HTMLCanvasElement);
   const pen = penOf(canvas);
-  const shadesPen = penOf(create("canvas"));
+  /** @type {HTMLCanvasElement | undefined} */
+  let painted;
 
   /** The world's box on the canvas, and canvas pixels a cell. */
   function placement() {
@@ -39,9 +40,9 @@ export function setUpMinimap({ camera, picture, look }) {
     pen.clip();
     pen.fillStyle = cssColour("--ground");
     pen.fill();
-    if (overview) {
+    if (overview && painted) {
       const sample = overview.scale * scale;
-      pen.drawImage(shadesPen.canvas, x, y, overview.width * sample, overview.height * sample);
+      pen.drawImage(painted, x, y, overview.width * sample, overview.height * sample);
     }
     const { visible, pose } = camera;
     const [across, down] = [visible.width, visible.height].map((cells) =>
@@ -71,13 +72,7 @@ export function setUpMinimap({ camera, picture, look }) {
       (shade, i) =>
         (image.data[4 * i + 3] = shade && 255 * (1 - (1 - faintest) * 0.8 ** (shade - 1))),
     );
-    Object.assign(shadesPen.canvas, { width, height });
-    shadesPen.putImageData(image, 0, 0);
-    Object.assign(shadesPen, {
-      globalCompositeOperation: "source-in",
-      fillStyle: cssColour("--accent"),
-    });
-    shadesPen.fillRect(0, 0, width, height);
+    painted = tinted(image, cssColour("--accent"));
     draw();
   }
   picture.onOverview.on(paintShades);

@@ -18,7 +18,9 @@ const server = await startServer(["--seed", 1, "--paused"]);
 async function timeFrames(address) {
   await server.command({ op: "reseed", seed: 1 });
   await server.command({ op: "step", generations: 100 });
-  const viewer = await openPage(browser, server, address, { viewport: { width: 1920, height: 1080 } });
+  const viewer = await openPage(browser, server, address, {
+    viewport: { width: 1920, height: 1080 },
+  });
   const devTools = await viewer.page.context().newCDPSession(viewer.page);
   await devTools.send("Performance.enable", { timeDomain: "threadTicks" });
   async function totals() {
@@ -35,7 +37,13 @@ async function timeFrames(address) {
   await server.command({ op: "config", paused: true });
   await viewer.page.context().close();
   const measured = `${(busy / frames).toFixed(2)} ms`;
-  row(predict ? "Predicted" : "Plain", "4 ms", "1 ms", measured, Math.round((1000 * frames) / time));
+  row(
+    predict ? "Predicted" : "Plain",
+    "4 ms",
+    "1 ms",
+    measured,
+    Math.round((1000 * frames) / time),
+  );
 }
 
 /** Runs in the page. Notes the last input, and when each picture was finished and its middle row. */
@@ -92,11 +100,20 @@ async function timeWaits() {
     await act(turn);
     return waited(viewer);
   };
-  await report("Loading again", timed(() => viewer.page.reload()));
+  await report(
+    "Loading again",
+    timed(() => viewer.page.reload()),
+  );
   await viewer.click("World");
-  await report("Reseeding", timed(() => viewer.click("Reseed")));
+  await report(
+    "Reseeding",
+    timed(() => viewer.click("Reseed")),
+  );
   await viewer.press("Escape");
-  await report("Stepping", timed(() => viewer.press("Space")));
+  await report(
+    "Stepping",
+    timed(() => viewer.press("Space")),
+  );
   await report("Zooming out to the whole world", async () => {
     const time = await timed(() => viewer.press("w"))();
     await timed(() => viewer.moveCamera({ zoom: 4 }))();
@@ -114,7 +131,10 @@ async function timeWaits() {
     }),
   );
   await viewer.press("d");
-  await report("Drawing, until the server's cells show", timed((turn) => viewer.drag([-10 - 10 * turn, -3], [-10 - 10 * turn, 3])));
+  await report(
+    "Drawing, until the server's cells show",
+    timed((turn) => viewer.drag([-10 - 10 * turn, -3], [-10 - 10 * turn, 3])),
+  );
 }
 
 const chosen = (part) => process.argv.length === 2 || process.argv.includes(part);

@@ -3,7 +3,16 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { decodeRle, population } from "../support/reference.js";
 import { serve, temporaryFolder } from "../support/server.js";
-import { GLIDER, PHONE, eventually, expectLive, expectWorld, liveCells, openViewer, shareBrowser } from "./viewer.js";
+import {
+  GLIDER,
+  PHONE,
+  eventually,
+  expectLive,
+  expectWorld,
+  liveCells,
+  openViewer,
+  shareBrowser,
+} from "./viewer.js";
 
 shareBrowser();
 
@@ -70,7 +79,13 @@ test("the World panel sets rules, soups, edges and time", async (t) => {
     await expectWorld(server, { revision: revision + 1 });
     const soup = await server.pattern();
     assert.ok(population(decodeRle(soup)) > 0);
-    await server.command({ op: "reseed", seed: 9, density: 0.4, style: style.toLowerCase(), mirror: "xy" });
+    await server.command({
+      op: "reseed",
+      seed: 9,
+      density: 0.4,
+      style: style.toLowerCase(),
+      mirror: "xy",
+    });
     assert.equal(soup, await server.pattern());
     soups.add(soup);
   }
@@ -89,7 +104,8 @@ test("History scrubs, goes back before a change, and keeps checkpoints", async (
   const server = await serve(t, [...EMPTY, "--state", temporaryFolder()]);
   await server.command({ op: "paste", pattern: GLIDER, x: 0, y: 0 });
   await server.command({ op: "step", generations: 40 });
-  const gliderAt = (n) => `${n + 1},${n} ${n + 2},${n + 1} ${n},${n + 2} ${n + 1},${n + 2} ${n + 2},${n + 2}`;
+  const gliderAt = (n) =>
+    `${n + 1},${n} ${n + 2},${n + 1} ${n},${n + 2} ${n + 1},${n + 2} ${n + 2},${n + 2}`;
   const viewer = await openViewer(t, server);
   await viewer.click("History");
   await viewer.field("Checkpoint name").fill("before lunch");
@@ -196,9 +212,27 @@ test("a phone pinches, pans with two fingers, draws with one and places stamps",
     }
   }
   await viewer.button("Draw").tap();
-  await touch([[137.5, 333.5], [237.5, 333.5]], [[87.5, 333.5], [287.5, 333.5]]);
+  await touch(
+    [
+      [137.5, 333.5],
+      [237.5, 333.5],
+    ],
+    [
+      [87.5, 333.5],
+      [287.5, 333.5],
+    ],
+  );
   await viewer.expectCamera({ zoom: 10 });
-  await touch([[100, 400], [200, 400]], [[100, 300], [200, 300]]);
+  await touch(
+    [
+      [100, 400],
+      [200, 400],
+    ],
+    [
+      [100, 300],
+      [200, 300],
+    ],
+  );
   await eventually(async () => assert.equal(Math.round((await viewer.camera()).y), 10));
   assert.deepEqual(await liveCells(server), []);
   await touch([await viewer.pixelOf(0, 10)], [await viewer.pixelOf(3, 10)]);

@@ -15,9 +15,12 @@ async function stepAt(t, url) {
   const viewer = await openViewer(t, { url }, "zoom=1", { ignoreHTTPSErrors: true });
   await viewer.press("Space");
   await viewer.shows("#generation", /^1$/);
-  const asked = await viewer.page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
+  const asked = await viewer.page.evaluate(() =>
+    performance.getEntriesByType("resource").map(({ name }) => name),
+  );
   assert.ok(asked.length > 0);
-  for (const address of asked) assert.ok(address.startsWith(url) && !address.includes("token"), address);
+  for (const address of asked)
+    assert.ok(address.startsWith(url) && !address.includes("token"), address);
 }
 
 test("the page works over the server's own TLS", async (t) => {

@@ -5,7 +5,17 @@ import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { assertSameCells, decodeRle, population } from "../support/reference.js";
 import { serve } from "../support/server.js";
-import { BLACK, GLIDER, GREEN, eventually, expectLive, expectWorld, liveCells, openViewer, shareBrowser } from "./viewer.js";
+import {
+  BLACK,
+  GLIDER,
+  GREEN,
+  eventually,
+  expectLive,
+  expectWorld,
+  liveCells,
+  openViewer,
+  shareBrowser,
+} from "./viewer.js";
 
 shareBrowser();
 
@@ -73,6 +83,18 @@ test("a selection is copied, cut, pasted, filled and cleared", async (t) => {
   await expectLive(server, glider);
   await viewer.press("Escape");
   await viewer.page.waitForSelector("#selection-bar", { state: "hidden" });
+});
+
+test("undo refuses to wipe what somebody else has drawn since", async (t) => {
+  const { server, viewer } = await openEmpty(t);
+  await viewer.setClipboard("obo!");
+  await viewer.press("Control+v");
+  await viewer.click("Place");
+  await viewer.page.waitForSelector("#undo:not(.idle)");
+  await server.command({ op: "draw", cells: [0, 0] });
+  await viewer.press("Control+z");
+  await viewer.shows("#errors", /has worked there since/);
+  await expectLive(server, "-1,0 0,0 1,0");
 });
 
 test("a wiki's pattern is pasted as its ghost shows, turned and flipped", async (t) => {
@@ -153,7 +175,9 @@ test("files are dropped and downloaded", async (t) => {
   // A slow upload, so that there is progress to show.
   let letThrough;
   const shown = new Promise((resolve) => (letThrough = resolve));
-  await viewer.page.route("**/api/pattern?*", (route) => shown.then(() => route.continue()), { times: 1 });
+  await viewer.page.route("**/api/pattern?*", (route) => shown.then(() => route.continue()), {
+    times: 1,
+  });
   await drop("far.rle.gz", gzipSync(`#CXRLE Pos=70,30\nx = 3, y = 3, rule = B36/S23\n${GLIDER}`));
   await viewer.shows("#task", /Opening far.rle.gz/);
   letThrough();
@@ -172,7 +196,10 @@ test("files are dropped and downloaded", async (t) => {
   await viewer.drag([70, 32], [72, 32]);
   assert.match(String(await download("Download")), /^x = 3, y = 1, .*\n3o!/m);
   await viewer.click("World");
-  assertSameCells(decodeRle(String(await download("Download as RLE"))), decodeRle(await server.pattern()));
+  assertSameCells(
+    decodeRle(String(await download("Download as RLE"))),
+    decodeRle(await server.pattern()),
+  );
   await viewer.click("View");
   const png = await download("Download as PNG");
   const saved = await viewer.page.evaluateHandle(

@@ -48,11 +48,19 @@ async function openInFirefox(t, server, hash) {
   await send("session.subscribe", { events: ["log.entryAdded"], contexts: [context] });
   await send("script.addPreloadScript", { functionDeclaration: String(instrument) });
   await send("browsingContext.setViewport", { context, viewport: VIEWPORT });
-  await send("browsingContext.navigate", { context, url: `${server.url}#${hash}`, wait: "complete" });
+  await send("browsingContext.navigate", {
+    context,
+    url: `${server.url}#${hash}`,
+    wait: "complete",
+  });
 
   async function evaluate(action, argument) {
     const expression = `(async () => JSON.stringify(await (${action})(${JSON.stringify(argument)})))()`;
-    const reply = await send("script.evaluate", { expression, target: { context }, awaitPromise: true });
+    const reply = await send("script.evaluate", {
+      expression,
+      target: { context },
+      awaitPromise: true,
+    });
     assert.equal(reply.type, "success", reply.exceptionDetails?.text);
     return JSON.parse(reply.result.value);
   }

@@ -3,7 +3,17 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { assertSameCells, decodeRle, emptyWorld } from "../support/reference.js";
 import { serve } from "../support/server.js";
-import { BLACK, GLIDER, GREEN, cellsInWindow, cellsOfPixels, eventually, expectWorld, openViewer, shareBrowser } from "./viewer.js";
+import {
+  BLACK,
+  GLIDER,
+  GREEN,
+  cellsInWindow,
+  cellsOfPixels,
+  eventually,
+  expectWorld,
+  openViewer,
+  shareBrowser,
+} from "./viewer.js";
 
 shareBrowser();
 
@@ -37,14 +47,19 @@ test("two pages draw the server's cells, and each sees the other's changes", asy
 test("a torus can be panned across, and cells are crisp on a dense screen", async (t) => {
   const server = await serve(t, ["--size", "1001x777", "--seed", 2, "--paused"]);
   const viewport = { width: 420, height: 500 };
-  const viewer = await openViewer(t, server, "x=450&y=350&zoom=1", { viewport, deviceScaleFactor: 2 });
+  const viewer = await openViewer(t, server, "x=450&y=350&zoom=1", {
+    viewport,
+    deviceScaleFactor: 2,
+  });
   await viewer.drag([550, 400], [450, 340]);
   await viewer.expectCamera({ x: 550 - 1001, y: 410 - 777 });
 
   const world = decodeRle(await server.pattern());
   const coarse = cellsInWindow(world, await viewer.camera(), viewport);
   const fine = emptyWorld(840, 1000);
-  fine.cells = fine.cells.map((_, i) => coarse.cells[Math.floor(i / 1680) * 420 + ((i % 840) >> 1)]);
+  fine.cells = fine.cells.map(
+    (_, i) => coarse.cells[Math.floor(i / 1680) * 420 + ((i % 840) >> 1)],
+  );
   await eventually(async () => assertSameCells(cellsOfPixels(await viewer.pixels()), fine));
 });
 
@@ -81,7 +96,11 @@ test("edges and grid lines are drawn, and the minimap and the wheel move the cam
   const server = await serve(t, ["--size", "40x30", "--edges", "dead", "--density", 0, "--paused"]);
   const viewer = await openViewer(t, server, "x=0&y=0&zoom=10");
   const brightness = async (x, y) => (await viewer.pixels()).at(x, y)[2];
-  const [frame, gridLine, cell] = [[249, 285], [460, 285], [465, 285]];
+  const [frame, gridLine, cell] = [
+    [249, 285],
+    [460, 285],
+    [465, 285],
+  ];
   await eventually(async () => assert.ok((await brightness(...gridLine)) > 10));
   assert.ok((await brightness(...frame)) > 100);
   assert.equal(await brightness(...cell), 0);
@@ -117,7 +136,9 @@ test("each theme has its colours, also for the states of a Generations rule", as
     });
   }
   await viewer.page.reload();
-  await eventually(async () => assert.ok((await viewer.colourOf(5, 0))[0] > 240, "Paper is remembered"));
+  await eventually(async () =>
+    assert.ok((await viewer.colourOf(5, 0))[0] > 240, "Paper is remembered"),
+  );
 });
 
 test("Aurora colours cells by age and leaves trails that fade", async (t) => {
@@ -127,7 +148,11 @@ test("Aurora colours cells by age and leaves trails that fade", async (t) => {
     const { generation } = await server.command({ op: "step", generations: 4 });
     await viewer.shows("#generation", new RegExp(`^${generation}$`));
     await viewer.drawn();
-    const [block, trail, ground] = await viewer.coloursOf([[0, 0], [7, 0], [9, 0]]);
+    const [block, trail, ground] = await viewer.coloursOf([
+      [0, 0],
+      [7, 0],
+      [9, 0],
+    ]);
     return { block, trail: trail[1] - ground[1] };
   };
   await viewer.drawn();
@@ -140,10 +165,13 @@ test("Aurora colours cells by age and leaves trails that fade", async (t) => {
 
 test("Ember's clouds are orange on blue, and drift unless motion is reduced", async (t) => {
   const server = await serve(t, ["--size", "2048x2048", "--density", 0, "--paused"]);
-  const viewer = await openViewer(t, server, "theme=ember", { viewport: { width: 400, height: 300 } });
+  const viewer = await openViewer(t, server, "theme=ember", {
+    viewport: { width: 400, height: 300 },
+  });
   await viewer.drawn();
   const { data } = await viewer.pixels();
-  const some = (passes) => data.some((red, i) => i % 4 === 0 && passes(red, data[i + 1], data[i + 2]));
+  const some = (passes) =>
+    data.some((red, i) => i % 4 === 0 && passes(red, data[i + 1], data[i + 2]));
   assert.ok(some((red, green, blue) => red > 150 && green < red / 2 && blue < 40));
   assert.ok(some((red, green, blue) => blue > 2 * red && blue < 70));
 

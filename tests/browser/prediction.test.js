@@ -81,7 +81,9 @@ function faultyDriver() {
   let current;
   Object.assign(WebGL2RenderingContext.prototype, {
     getUniformLocation(program, name) {
-      const sources = this.getAttachedShaders(program).map((shader) => this.getShaderSource(shader));
+      const sources = this.getAttachedShaders(program).map((shader) =>
+        this.getShaderSource(shader),
+      );
       if (sources.join().includes("rule_next")) predictors.add(program);
       return getUniformLocation.call(this, program, name);
     },

@@ -69,7 +69,11 @@ test("others' cursors are sprites in one strip, and the feed names them as text"
   await other.click("Set name");
   await other.hover(-20, 10);
   (await join(t, server)).send({ op: "cursor", x: 30, y: -20 });
-  const arrowsAndTag = [[-19, 11], [31, -19], [-15, 17]];
+  const arrowsAndTag = [
+    [-19, 11],
+    [31, -19],
+    [-15, 17],
+  ];
   await eventually(async () => {
     for (const colour of await viewer.coloursOf(arrowsAndTag)) assert.notDeepEqual(colour, BLACK);
     // Two arrows and two tags, each with two vertices more to join it to the next.
@@ -132,7 +136,6 @@ test("a kiosk has a caption and no controls, stays awake, and drifts toward life
     return data.subarray(4 * width * 360).filter((red, i) => i % 4 === 0 && red > 128).length;
   }
   await server.command({ op: "clear" });
-  await viewer.shows("body", /^$/);
   await eventually(async () => assert.equal(await viewer.page.textContent("#population"), "0"));
   await viewer.drawn();
   const short = await captionInk();

@@ -34,7 +34,13 @@ test("it says when it is offline, and comes back with its camera and rights", as
   await first.kill();
   await viewer.shows("#trouble", /Offline/);
 
-  viewer.server = await serve(t, ["--size", "999x555", "--paused", "--listen", `127.0.0.1:${first.port}`]);
+  viewer.server = await serve(t, [
+    "--size",
+    "999x555",
+    "--paused",
+    "--listen",
+    `127.0.0.1:${first.port}`,
+  ]);
   await viewer.expectServersCells("on the new server", { x: 120, y: -40 });
   assert.ok(await viewer.page.isHidden("#trouble"));
   await viewer.press("+");
@@ -72,7 +78,10 @@ test("all that the page loads is under 100 kB", async (t) => {
   await viewer.click("Patterns");
   await eventually(async () => {
     const files = await viewer.page.evaluate(() =>
-      performance.getEntries().filter((entry) => entry.encodedBodySize).map((entry) => entry.toJSON()),
+      performance
+        .getEntries()
+        .filter((entry) => entry.encodedBodySize)
+        .map((entry) => entry.toJSON()),
     );
     assert.ok(files.some(({ name }) => name.endsWith("library.json")));
     const bytes = files.reduce((sum, file) => sum + file.encodedBodySize, 0);

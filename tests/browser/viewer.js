@@ -46,7 +46,7 @@ export function instrument() {
       super(url);
       this.addEventListener("message", ({ data }) => {
         if (typeof data === "string") traffic.notices.push(JSON.parse(data));
-        for (let at = 0; at < data.byteLength; ) {
+        for (let at = 0; at < data.byteLength;) {
           const header = new DataView(data).getUint32(at, true);
           if ((header & 255) === 1) traffic.revision = new DataView(data).getUint32(at + 20, true);
           traffic.records[header & 255] = (traffic.records[header & 255] ?? 0) + 1;
@@ -356,7 +356,8 @@ export async function openPage(browser, server, hash = "", options = {}) {
   await context.addInitScript(instrument);
   if (script) await context.addInitScript(script);
   await viewer.page.goto(`${server.url}#${hash}${token ? `&token=${token}` : ""}`);
-  if (wait) await viewer.page.locator("#generation", { hasText: /\d/ }).waitFor({ state: "attached" });
+  if (wait)
+    await viewer.page.locator("#generation", { hasText: /\d/ }).waitFor({ state: "attached" });
   return viewer;
 }
 
