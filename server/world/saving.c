@@ -15,6 +15,8 @@
 #define CHECKPOINT_WORK (80 * MILLISECOND)
 #define CHECKPOINT_INTERVAL (3 * SECOND)
 #define CHECKPOINT_PARTS 30
+/* Nor is one worth writing that would take longer to read than the work that it spares. */
+#define READING_TIME_PER_BYTE 2
 
 struct save {
   struct world *world;
@@ -149,8 +151,9 @@ static bool is_checkpoint_due(const struct world *world, int64_t now) {
   if (since < CHECKPOINT_PARTS * saving->cost) return false;
   /* Pruning cannot wait for the interval, or a flood of changes would outgrow the budget. */
   if (store_wants_checkpoint(world->store) && !saving->failing) return true;
+  int64_t reading = READING_TIME_PER_BYTE * (int64_t)shape_bytes(&world->board.shape);
   return since >= CHECKPOINT_INTERVAL &&
-         (saving->work >= MAX(CHECKPOINT_WORK, saving->cost) || saving->failing);
+         (saving->work >= MAX(CHECKPOINT_WORK, reading) || saving->failing);
 }
 
 void saving_tend(struct world *world) {

@@ -39,7 +39,7 @@ if (worlds.length) {
   const copying = from.length / (await timed(() => from.copy(to)));
   console.log(`In brackets is the floor: the bytes to move, of which one core copies ${size(copying)} a millisecond.
 HTTP is timed until the reply, the WebSocket until the picture shows the change too; both wait for the disk.
-The must is 100 ms on 4096x4096, files aside.\n`);
+The must is 100 ms on 4096x4096, files aside. Starts have a warm shader cache.\n`);
   header("Feature", "Through", ...worlds.map(([, { width, height, rule }]) => `${width}x${height}, ${rule}`));
   for (const [key, cells] of rows) row(key, ...cells);
   console.log();
