@@ -1,6 +1,7 @@
 // What relays cost the origin and their viewers, and how soon they heal. Arguments choose the
 // parts: audience, latency, scatter, healing, features.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Cluster, FaultyLink } from "../support/broker.js";
@@ -25,10 +26,21 @@ function cpuSeconds({ pid }) {
   return threads.reduce((sum, id) => sum + parseInt(readFileSync(`/proc/${pid}/task/${id}/schedstat`, "utf8")) / 1e9, 0);
 }
 
+const CORES = /Cpus_allowed_list:\s*(\S+)/.exec(readFileSync("/proc/self/status", "utf8"))[1].split(",").flatMap((range) => {
+  const [first, last = first] = range.split("-").map(Number);
+  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+});
+
+/** Children started later inherit it. */
+function confine({ pid }, cores) {
+  execFileSync("taskset", ["--all-tasks", "--pid", "--cpu-list", cores.join(), String(pid)]);
+}
+
 /** The origin's rates over the same generations of the same soup. The broker counts the bytes. */
 function originCost(relayCount, viewersEach) {
   return withCluster(async (cluster) => {
     const origin = await cluster.origin([]);
+    confine(origin, CORES.slice(0, 1));
     const relays = await cluster.relays(relayCount);
     const loads = relays.map((relay) => viewerLoad(relay, viewersEach, WINDOW_SECONDS + 1.5));
     await until(async () => (await origin.metrics()).glidercast_audience >= relayCount * viewersEach);
@@ -49,7 +61,10 @@ function originCost(relayCount, viewersEach) {
 }
 
 async function audience() {
+  /* The origin gets a core to itself, as it would a machine: sharing one makes the same work dearer. */
+  confine(process, CORES.slice(CORES.length > 1 ? 1 : 0));
   const [few, many] = [await originCost(1, 10), await originCost(3, 500)];
+  confine(process, CORES);
   const change = (name, show) => {
     const percent = 100 * (many[name] / few[name] - 1);
     return `${show(few[name])} to ${show(many[name])} (${percent < 0 ? "" : "+"}${percent.toFixed(1)}%)`;
