@@ -71,8 +71,10 @@ test("zooming out shows densities, in which one glider can be seen and found", a
   assert.deepEqual(await viewer.colourOf(900, -699), BLACK);
   assert.equal((await viewer.sent("view")).at(-1).level, 3);
 
-  await viewer.press("f");
-  await eventually(async () => assert.ok((await viewer.camera()).zoom >= 8));
+  await eventually(async () => {
+    await viewer.press("f");
+    assert.ok((await viewer.camera()).zoom >= 8);
+  });
   await eventually(async () => assert.deepEqual(await viewer.colourOf(1001, -700), GREEN));
   assert.deepEqual(await viewer.colourOf(1000, -700), BLACK);
 

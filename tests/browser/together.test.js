@@ -29,6 +29,7 @@ test("a guest sees why controls are off, and gets rights from a link", async (t)
   await guest.click("Unlock");
   await guest.shows("#rights", /You can draw/);
   await guest.page.reload();
+  await guest.shows("#generation", /^0$/);
   await guest.click("Draw");
   await guest.drag([0, 0], [1, 0]);
   await expectLive(server, "0,0 1,0");
