@@ -97,7 +97,6 @@ static bool load_base(struct world *world, const struct plan *plan, struct error
 static bool step_to(struct journey *journey, struct position from, uint64_t generation,
                     struct error *error) {
   struct world *world = journey->world;
-  if (!world->started) engine_prepare(world->board.engine, generation - from.generation);
   while (from.generation < generation) {
     if (engine_lost(world->board.engine)) return fail(error, "the GPU was reset");
     if (!world->started && world->options.interrupted && world->options.interrupted())
