@@ -13,7 +13,7 @@ bool notation_parse_lists(const char *text, struct rule *rule, struct error *err
 bool notation_parse_map(const char *text, struct rule *rule, struct error *error);
 /* What follows "W". */
 bool notation_parse_wolfram(const char *text, struct rule *rule, struct error *error);
-/* Larger than Life, as MCell, HROT or Evans spells it. */
+/* Larger than Life, as MCell, HROT, Evans or Catagolue spells it. */
 bool notation_parse_range(const char *text, struct rule *rule, struct error *error);
 
 /* The rule that a well-known name stands for, or NULL. Case and punctuation do not matter. */

@@ -1,4 +1,4 @@
-/* Larger than Life: its neighbourhoods and its three notations. */
+/* Larger than Life: its neighbourhoods and its four notations. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,13 +95,18 @@ static bool parse_fields(const char *at, struct rule *rule, struct spelling *spe
          fail(error, "Larger than Life needs S and B, as in R5,C0,M1,S34..58,B34..45,NM");
 }
 
-/* Kellie Evans's five numbers: the range, then the limits for birth and for survival. */
+/* Kellie Evans's five numbers: the range, then the limits for birth and for survival. Catagolue
+ * puts a letter before each, and any number of states in front. */
 static bool parse_numbers(const char *at, struct rule *rule, struct spelling *spelling,
                           struct error *error) {
+  static const char *const commas[] = {"", ",", ",", ",", ","};
+  static const char *const letters[] = {"r", "b", "t", "s", "t"};
+  const char *const *before = strchr(at, ',') ? commas : letters;
+  if (scan_word(&at, "g")) scan_number(&at, &rule->states);
   uint32_t numbers[5];
   for (int i = 0; i < 5; i++)
-    if (!scan_number(&at, &numbers[i]) || (i < 4 ? !scan_word(&at, ",") : *at))
-      return fail(error, "expected five numbers, as in 5,34,45,34,58");
+    if (!scan_word(&at, before[i]) || !scan_number(&at, &numbers[i]) || (i == 4 && *at))
+      return fail(error, "expected five numbers, as in 5,34,45,34,58 or r5b34t45s34t58");
   rule->range = numbers[0];
   *spelling = (struct spelling){true, 1};
   return add_span(&rule->birth, (struct count_span){numbers[1], numbers[2]}, error) &&
@@ -158,7 +163,8 @@ static bool set_name(struct rule *rule, struct spelling spelling, struct error *
 bool notation_parse_range(const char *text, struct rule *rule, struct error *error) {
   struct spelling spelling = {0};
   rule->larger_than_life = true;
-  if (!(*text == 'r' ? parse_fields : parse_numbers)(text, rule, &spelling, error) ||
+  bool has_fields = *text == 'r' && !strchr(text, 't');
+  if (!(has_fields ? parse_fields : parse_numbers)(text, rule, &spelling, error) ||
       !check_limits(rule, spelling, error))
     return false;
   if (spelling.has_middle && (rule->birth.size != 1 || rule->survival.size != 1))

@@ -2,6 +2,7 @@
 #include "common/rule/rule.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -18,6 +19,31 @@ static bool looks_like_lists(const char *text) {
                                 : strchr(text, '_') != NULL;
 }
 
+static bool looks_like_range(const char *text) {
+  uint32_t number;
+  if (isdigit((unsigned char)*text)) return strchr(text, ',');
+  if (scan_word(&text, "g") && !scan_number(&text, &number)) return false;
+  return scan_word(&text, "r") && scan_number(&text, &number);
+}
+
+/* Families that LifeViewer runs, whose rules would otherwise read as misspelt lists. */
+static bool check_family(const char *text, struct error *error) {
+  static const struct {
+    const char *glob, *family;
+  } unsupported[] = {
+      {"*investigator", "Investigator"},
+      {"*/*|*", "alternating"},
+      {"b*/s*[0-9]l", "triangular"},
+      {"b*/s*[0-9]l[eivo]", "triangular"},
+      {"b*[0-9-][omp]*h", "isotropic hexagonal"},
+      {"m[0-9]*,*", "Margolus"},
+  };
+  for (size_t i = 0; i < COUNT_OF(unsupported); i++)
+    if (fnmatch(unsupported[i].glob, text, 0) == 0)
+      return fail(error, "%s rules are not supported", unsupported[i].family);
+  return true;
+}
+
 static bool parse_notation(const char *text, struct rule *rule, struct error *error) {
   *rule = (struct rule){.states = 2, .range = 1};
   const char *named = notation_find_name(text);
@@ -28,11 +54,11 @@ static bool parse_notation(const char *text, struct rule *rule, struct error *er
   char lower[MAX_TEXT] = "";
   for (size_t i = 0; text[i]; i++)
     lower[i] = (char)(isascii(text[i]) ? tolower((unsigned char)text[i]) : '?');
-  bool numbered = isdigit((unsigned char)lower[1]);
-  if (lower[0] == 'w' && numbered) return notation_parse_wolfram(lower + 1, rule, error);
+  if (!check_family(lower, error)) return false;
+  if (lower[0] == 'w' && isdigit((unsigned char)lower[1]))
+    return notation_parse_wolfram(lower + 1, rule, error);
+  if (looks_like_range(lower)) return notation_parse_range(lower, rule, error);
   if (looks_like_lists(lower)) return notation_parse_lists(lower, rule, error);
-  if (lower[0] == 'r' ? numbered : isdigit((unsigned char)lower[0]) && strchr(lower, ','))
-    return notation_parse_range(lower, rule, error);
   return fail(error,
               "unknown rule; give a well-known name such as HighLife or a notation such as B36/S23 "
               "(rule tables are not supported)");

@@ -49,7 +49,8 @@ static void spellings_reach_the_canonical_name(void **state) {
       {"MAPARYXfg/4", "MAPARYXfg==/4"},
       {"W110", "w110"},
       {BUGS, "r5, c2, m1, s34..58, b34..45, nm", "R5,C1,M1,S34..58,B34..45", "R5,C2,S33-57,B34-45",
-       "R5,C0,S40-57,33-39,B34-44,45,NM", "5,34,45,34,58", "Bosco's Rule"},
+       "R5,C0,S40-57,33-39,B34-44,45,NM", "5,34,45,34,58", "r5b34t45s34t58", "Bosco's Rule"},
+      {"R2,C4,M1,S6..9,B7..8,NM", "g4r2b7t8s6t9"},
       {"R2,C3,M0,S0..20,B0..20,NC"},
       {"R2,C2,S2,4-6,B3,7-8,NN", "R2,C0,S6,2,4-5,B7,8,3,NN"},
       {"R3,C9,S2-3,B", "r3,c9,s2,3,b"},
@@ -158,6 +159,13 @@ static void refusals_quote_the_rule_and_name_the_cause(void **state) {
       {"R2,C2,S2-3,B3,N+", "NM (square)"},
       {"R2,C2,S2-3", "needs S and B"},
       {"5,34,45,34", "five numbers"},
+      {"r5b34t45s34", "five numbers"},
+      {"B3/S23Investigator", "Investigator rules are not"},
+      {"B3/S23|B36/S23", "alternating"},
+      {"B45/S34L", "triangular"},
+      {"B2/S12LE", "triangular"},
+      {"B2o/S2m34H", "isotropic hexagonal"},
+      {"M0,8,4,3,2,5,9,7,1,6,10,11,12,13,14,15", "Margolus"},
   };
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
     struct rule rule;
