@@ -1,13 +1,23 @@
 /* Catagolue's codes for still lifes, oscillators and spaceships: strips five rows tall, a base-32
- * digit to a column. As in its addresses, "/rule" may follow. */
+ * digit to a column. "/rule" may follow, and the whole address of an object's page will do. */
 #include <ctype.h>
+#include <string.h>
 
 #include "common/pattern/reader.h"
 
 #define STRIP_ROWS 5
 
+static void take_address(struct span *line) {
+  static const char folder[] = "/object/";
+  struct span rest = *line;
+  if (!take_word(&rest, "http") && !take_word(&rest, "catagolue.")) return;
+  const uint8_t *found = memmem(rest.at, span_size(rest), folder, strlen(folder));
+  if (found) line->at = found + strlen(folder);
+}
+
 static bool take_prefix(struct span *line) {
   int64_t period;
+  take_address(line);
   return (take_word(line, "xs") || take_word(line, "xp") || take_word(line, "xq")) &&
          take_integer(line, &period) && take_word(line, "_");
 }

@@ -16,28 +16,34 @@ static const struct {
 } impostors[] = {
     {"<", "this is a web page, not a pattern: save the raw file, or copy the pattern's text"},
     {"{\\rtf", "this is rich text: save it as plain text"},
-    {"\xff\xfe", "this is UTF-16 text: save it as UTF-8"},
-    {"\xfe\xff", "this is UTF-16 text: save it as UTF-8"},
     {"PK\x03\x04", "this is a zip archive: unpack it and open the pattern inside"},
     {"@RULE", "this is a rule table, and rule tables are not supported"},
 };
 
 static bool starts_with(struct span line, const char *word) { return take_word(&line, word); }
 
-/* Words such as "sorry!" are valid runs too, so it takes more than that. */
-static bool is_plainly_runs(struct span line) {
-  const uint8_t *bang = memchr(line.at, '!', span_size(line));
-  if (bang) line.end = bang;
-  if (span_has_any(line, "$")) return span_has_only(line, RUN_CHARACTERS RUN_PREFIXES BLANKS);
-  return bang && span_has_only(line, span_has_any(line, DIGITS) ? RUN_CHARACTERS RUN_PREFIXES
-                                                                : RUN_CHARACTERS);
+/* Drops the first '!' and what follows it. Returns whether there was one. */
+static bool cut_at_bang(struct span *line) {
+  const uint8_t *bang = memchr(line->at, '!', span_size(*line));
+  if (bang) line->end = bang;
+  return bang;
 }
 
-/* Perhaps the start of a long row, or runs with a mistake that the RLE reader can point to. */
+/* Words such as "OK!" and "p30!" are valid runs too, so it takes more than that. */
+static bool is_plainly_runs(struct span line) {
+  bool ended = cut_at_bang(&line);
+  if (span_has_any(line, "$")) return span_has_only(line, RUN_CHARACTERS RUN_PREFIXES BLANKS);
+  return ended && span_has_any(line, "o") && span_has_only(line, DIGITS "bo");
+}
+
+/* Perhaps a single row, the start of a long one, or runs with a mistake that the RLE reader can
+ * point to. */
 static bool could_be_runs(struct span line) {
+  bool ended = cut_at_bang(&line);
   if (span_has_any(line, "$"))
     return span_has_only((struct span){line.at, line.at + 1}, DIGITS "bo.$");
-  return span_has_only(line, span_has_any(line, DIGITS) ? RUN_CHARACTERS RUN_PREFIXES : "bo");
+  if (span_has_any(line, DIGITS)) return span_has_only(line, RUN_CHARACTERS RUN_PREFIXES);
+  return span_has_only(line, ended ? RUN_CHARACTERS : "bo");
 }
 
 static bool is_pair(struct span line) {
@@ -79,7 +85,7 @@ static format_reader *format_despite(const struct reader *reader, struct span un
 
 format_reader *detect_format(struct reader *reader) {
   format_reader *announced = NULL, *found = NULL;
-  struct span rest = reader->rest, line, unknown = {0};
+  struct span rest = reader->rest, line = {0}, unknown = {0};
   while (!found && take_line(&rest, &line)) {
     int first = span_peek(line);
     if (starts_with(line, "[M2]") || starts_with(line, "#MCell")) {
@@ -87,7 +93,7 @@ format_reader *detect_format(struct reader *reader) {
       return first == '#' ? read_mcell : read_macrocell;
     }
     if (is_rle_header(line)) {
-      reader->header = line.at;
+      reader->start = line.at;
       return read_rle;
     }
     if (first < 0 || first == '#' || first == '!') {
@@ -97,6 +103,7 @@ format_reader *detect_format(struct reader *reader) {
       unknown = line;
     }
   }
+  reader->start = unknown.at ? unknown.at : line.at;
   if (!found) found = announced;
   if (unknown.at) return format_despite(reader, unknown, found);
   if (!found) fail(reader->error, "there is no pattern: the text is empty or holds only remarks");

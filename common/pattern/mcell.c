@@ -45,6 +45,7 @@ static bool take_cells_keyword(struct span *line) {
 }
 
 static bool read_cells(struct reader *reader) {
+  reader->has_colours = true;
   struct runs *runs = runs_create(reader, RUNS_MCELL);
   bool ok = true;
   struct span line;

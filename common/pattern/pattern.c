@@ -1,6 +1,8 @@
 #include "common/pattern/pattern.h"
 
+#include <iconv.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
 #include "common/pattern/gzip.h"
@@ -44,7 +46,6 @@ static bool read_text(struct span text, size_t max_bytes, struct pattern *patter
   for (size_t trusted = TRUSTED_BYTES + TRUSTED_RATIO * span_size(text);; trusted = max_bytes) {
     struct reader reader = {.file = text,
                             .rest = text,
-                            .header = text.at,
                             .pattern = pattern,
                             .canvas = canvas_create(trusted, max_bytes, error),
                             .max_bytes = max_bytes,
@@ -58,6 +59,24 @@ static bool read_text(struct span text, size_t max_bytes, struct pattern *patter
     canvas_destroy(reader.canvas);
     if (!again) return ok;
   }
+}
+
+static bool is_utf16(struct span file) {
+  return span_size(file) >= 2 &&
+         (!memcmp(file.at, "\xff\xfe", 2) || !memcmp(file.at, "\xfe\xff", 2));
+}
+
+/* Notepad's "Unicode" and PowerShell's ">" write it. Points `file` at the UTF-8, in `text`. */
+static bool decode_utf16(struct span *file, struct buffer *text, struct error *error) {
+  size_t left = span_size(*file), room = left / 2 * 3;
+  char *from = (char *)file->at, *to = (char *)buffer_reserve(text, room);
+  iconv_t decoder = iconv_open("UTF-8", "UTF-16");
+  if ((intptr_t)decoder == -1) return fail(error, "this system cannot read UTF-16 text");
+  iconv(decoder, &from, &left, &to, &room);
+  iconv_close(decoder);
+  *file = (struct span){text->data, (uint8_t *)to};
+  return !left || reader_fail(&(struct reader){.file = *file, .error = error}, file->end,
+                              "the UTF-16 text is damaged or cut short");
 }
 
 bool pattern_read(const uint8_t *bytes, size_t size, size_t max_bytes, struct pattern *pattern,
@@ -77,7 +96,11 @@ bool pattern_read(const uint8_t *bytes, size_t size, size_t max_bytes, struct pa
     bytes = layers[i].data;
     size = layers[i].size;
   }
-  ok = ok && read_text((struct span){bytes, bytes + size}, max_bytes, pattern, error);
+  struct span file = {bytes, bytes + size};
+  struct buffer decoded = {0};
+  ok = ok && (!is_utf16(file) || decode_utf16(&file, &decoded, error)) &&
+       read_text(file, max_bytes, pattern, error);
+  buffer_free(&decoded);
   for (size_t i = 0; i < COUNT_OF(layers); i++) buffer_free(&layers[i]);
   if (!ok) pattern_free(pattern);
   return ok;

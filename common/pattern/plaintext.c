@@ -3,7 +3,11 @@
 
 #include "common/pattern/reader.h"
 
-static bool is_remark(struct span line) { return span_peek(line) == '!' || span_peek(line) == '#'; }
+/* To skip a row that is drawn with '#' would lose its cells. */
+static bool is_remark(struct span line) {
+  if (span_peek(line) != '#') return span_peek(line) == '!';
+  return !span_has_any(line, ".") || !span_has_only(line, "#.");
+}
 
 static int64_t indentation(struct span file, struct span line) {
   struct span margin = {line.at, line.at};

@@ -84,7 +84,8 @@ int reader_state(const struct reader *reader, unsigned written) {
     return written < reader->marked_states && written != BOUNDARY_STATE ? (int)(written & 1) : -1;
   /* With no rule of its own, a pattern may yet be pasted into a world of any rule. */
   unsigned states = reader->pattern->has_rule ? reader->pattern->rule.states : 1u << MAX_PLANES;
-  return written < states ? (int)written : -1;
+  if (written < states) return (int)written;
+  return reader->has_colours ? 1 : -1;
 }
 
 bool reader_refuse_state(const struct reader *reader, const uint8_t *at, unsigned written) {

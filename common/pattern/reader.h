@@ -10,10 +10,11 @@
  * declared size, and in `x` and `y` the Golly coordinates of the canvas's origin. */
 struct reader {
   struct span file, rest;
-  const uint8_t *header; /* only remarks and prose come before this */
+  const uint8_t *start; /* of an RLE's header or first cells: only remarks and prose come before */
   struct pattern *pattern;
   struct canvas *canvas;
   unsigned marked_states; /* as in struct rule_extras */
+  bool has_colours;       /* states that the rule lacks are live cells, as in MCell */
   unsigned rules_read;
   size_t max_bytes;
   struct error *error;

@@ -94,12 +94,15 @@ static bool read_extension(struct reader *reader, struct span line) {
   return true;
 }
 
-/* "#r" gives a rule. "#R" is an offset, which Golly ignores, unless it too looks like a rule. */
+/* "#r" gives a rule. "#R" is an offset, which Golly ignores, and "#Rule" a remark, unless they too
+ * look like one. */
 static bool read_remark(struct reader *reader, struct span line) {
   if (take_word(&line, "#CXRLE")) return read_extension(reader, line);
   const uint8_t *start = line.at;
-  if (!take_word(&line, "#r") || line.at == start + 2 || span_is_empty(line)) return true;
-  return (start[1] == 'R' && !span_has_any(line, "/")) || reader_set_rule(reader, line);
+  bool spelled_out = take_word(&line, "#Rule ");
+  if (!spelled_out && (!take_word(&line, "#r") || line.at == start + 2)) return true;
+  bool is_rule = span_has_any(line, "/") || (!spelled_out && start[1] == 'r');
+  return !is_rule || reader_set_rule(reader, line);
 }
 
 bool read_rle(struct reader *reader) {
@@ -110,13 +113,15 @@ bool read_rle(struct reader *reader) {
       if (!read_remark(reader, line)) return false;
       continue;
     }
-    if (line.at < reader->header) continue;
+    if (line.at < reader->start) continue;
     if (is_rle_header(line) && !take_header(reader, &line)) return false;
     if (!span_is_empty(line)) {
       body.at = line.at;
       break;
     }
   }
+  if (span_is_empty(body) && reader->pattern->declared_width && reader->pattern->declared_height)
+    return reader_fail(reader, body.at, "the pattern is cut short: no cells follow its header");
   struct runs *runs = runs_create(reader, RUNS_RLE);
   bool ok = runs_decode(runs, body) && runs_finish(runs);
   free(runs);

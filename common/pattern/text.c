@@ -5,8 +5,16 @@
 
 #include "common/memory.h"
 
-/* In UTF-8: no-break space, zero-width space, byte order mark. */
-static const char *const wide_blanks[] = {"\xc2\xa0", "\xe2\x80\x8b", BYTE_ORDER_MARK};
+/* What web pages and chat programs put in to steer line breaks and direction. */
+static const char *const wide_blanks[] = {
+    "\u00a0", /* no-break space */
+    "\u00ad", /* soft hyphen */
+    "\u200b", /* zero-width space */
+    "\u200c", /* zero-width non-joiner */
+    "\u200e", /* left-to-right mark */
+    "\u2060", /* word joiner */
+    BYTE_ORDER_MARK,
+};
 
 /* DOS editors end a file with 0x1a. */
 static bool is_narrow_blank(int byte) {
@@ -82,11 +90,21 @@ static bool is_code_fence(struct span line) {
          span_is_empty(line);
 }
 
+/* Like take_word(), from the other end. */
+static bool take_last_word(struct span *text, const char *word) {
+  if (span_size(*text) < strlen(word)) return false;
+  struct span tail = {text->end - strlen(word), text->end};
+  if (!take_word(&tail, word)) return false;
+  text->end -= strlen(word);
+  return true;
+}
+
 bool take_line(struct span *text, struct span *line) {
   while (take_raw_line(text, line)) {
     take_margin(line);
     if (is_code_fence(*line)) continue;
     while (take_word(line, "`") || take_word(line, "[code]")) continue;
+    while (take_last_word(line, "`") || take_last_word(line, "[/code]")) continue;
     return true;
   }
   return false;

@@ -36,6 +36,14 @@ static const char *const readable[][2] = {
     {"#r B2/S\nx = 3, y = 3, rule = B36/S23\nbo$2bo$3o!", HIGHLIFE_GLIDER},
     {"#Life 1.05\n#P 4 4\nx = 3, y = 3\nbo$2bo$3o!", GLIDER},
     {"Look at this!\n\nCode: Select all\nx = 3, y = 3\nbo$2bo$3o!\nNice, isn't it?", GLIDER},
+    {"OK!\nx = 3, y = 3\nbo$2bo$3o!", GLIDER},
+    {"p30!\nx = 3, y = 3\nbo$2bo$3o!", GLIDER},
+    {"3o!\nx = 3, y = 3\nbo$2bo$3o!", "B3/S23 3o!"},
+    {"!Name: Glider\n!\nbo$2bo$3o!", GLIDER},
+    {"!Name: Blinker\n3o", "B3/S23 3o!"},
+    {"A.2B!", "B3/S23 A.2B!"},
+    {"#Rule B36/S23\n#Rule of thumb\nx = 3, y = 3\nbo$2bo$3o!", HIGHLIFE_GLIDER},
+    {"\u200ex = 3, y = 3\nbo$2b\u00ado$\u200c3o\u2060!", GLIDER},
     {"```rle\nbo$2bo$3o\n```\n", GLIDER},
     {"[code]x = 3, y = 3\nbo$2bo$3o![/code]", GLIDER},
     {"`bo$2bo$3o!`", GLIDER},
@@ -54,6 +62,8 @@ static const char *const readable[][2] = {
 
     {"!Name: Glider\n.O.\n..O\nOOO\n", GLIDER},
     {".*\n..*\n! a remark\n***", GLIDER},
+    {"[code].O.\n..O\nOOO[/code]", GLIDER},
+    {"#####\n# Glider.\n.O.\n..O\nOOO", GLIDER},
     {".o.\n..o\nooo", GLIDER},
     {".O\n\n\nO\n", "B3/S23 bo3$o!"},
     {" O\n  O\nOOO\n", GLIDER},
@@ -74,10 +84,14 @@ static const char *const readable[][2] = {
     {"[M2]\n#R B3/S23\n", "B3/S23 !"},
 
     {"#MCell 4.20\n#GAME Life\n#RULE 23/36\n#D 3A\n#L .A$2\n#L .A$3A\n", HIGHLIFE_GLIDER},
+    {"#MCell 4.20\n#GAME Life\n#RULE 23/3\n#CCOLORS 9\n#L .A$..B$2CaA\n", GLIDER},
+    {"#MCell 4.20\n#GAME Generations\n#RULE 345/2/4\n#L ABCD20E\n", "345/2/4 ABC21A!"},
     {"#MCell 4.00\n#GAME Generations\n#RULE 2/3/60\n#L 2aAbB\n", "2/3/60 2pAqB!"},
 
     {"xq4_153\n", "B3/S23 3o$2bo$bo!"},
     {"xs4_33/b36s23", "B36/S23 2o$2o!"},
+    {"`xs4_33`", "B3/S23 2o$2o!"},
+    {"https://catagolue.hatsya.com/object/xs4_33/b36s23", "B36/S23 2o$2o!"},
     {"xs3_1w1yz1zz1", "B3/S23 o2bo39bo10$o!"},
 };
 
@@ -97,6 +111,7 @@ static const char *const broken[][2] = {
     {"x = 3, y = 3\nbo$\n\xe9", "line 3: expected a count"},
     {"x = 3, y = 3\nbo$\nx = 3, y = 3\no!", "line 3: expected a count"},
     {"x = 3, y = 3\nbo$\n2bo$3", "line 3: the pattern is cut short"},
+    {"#N Glider\nx = 3, y = 3, rule = B3/S23\n", "line 2: the pattern is cut short"},
     {"x = 3, y = 33o$o!", "line 1: expected a size"},
     {"x = 3.5, y = 3\no!", "line 1: expected a size"},
     {"x = 3, y = -1\no!", "line 1: expected a size"},
@@ -118,6 +133,7 @@ static const char *const broken[][2] = {
     {"x = 1, y = 1\no4294967296$o!", "needs a world of 1x4294967297"},
     {"x = 1, y = 1\n9007199254740991$9$o!", "line 2: the pattern is too large"},
     {"!Name\n.O\n.#O\n", "line 3: expected '.'"},
+    {"##..\n##..\n....\n", "line 1: expected '.'"},
     {"O. O\n", "line 1: expected '.'"},
     {"#Life 1.05\n#P 1\n*\n", "line 2: expected a position"},
     {"#Life 1.06\n1 2\n3\n", "line 3: expected a cell's x and y"},
@@ -220,8 +236,29 @@ static void every_fault_is_named_with_its_line(void **state) {
   check_table(broken, COUNT_OF(broken), true);
 }
 
+static void utf16_is_read_in_either_byte_order(void **state) {
+  (void)state;
+  static const uint_least16_t text[] =
+      u"\ufeff#C caf\u00e9 \U0001f680\r\nx = 3,\u00a0y = 3\r\nbo$2bo$3o!";
+  uint8_t bytes[2 * (COUNT_OF(text) - 1)];
+  for (unsigned order = 0; order < 2; order++) {
+    for (size_t i = 0; i < sizeof bytes; i++)
+      bytes[i] = (uint8_t)(text[i / 2] >> 8 * ((i + order) % 2));
+    struct pattern pattern;
+    struct error error;
+    assert_true(pattern_read(bytes, sizeof bytes, 0, &pattern, &error));
+    char *body = pattern_body(&pattern);
+    assert_string_equal(body, "bo$2bo$3o!");
+    free(body);
+    pattern_free(&pattern);
+    assert_false(pattern_read(bytes, sizeof bytes - 1, 0, &pattern, &error));
+    assert_string_equal(error.message, "line 3: the UTF-16 text is damaged or cut short");
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(every_form_gives_the_same_pattern),
+                                     cmocka_unit_test(utf16_is_read_in_either_byte_order),
                                      cmocka_unit_test(every_fault_is_named_with_its_line)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
