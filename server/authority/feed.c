@@ -5,11 +5,13 @@
 #include "common/memory.h"
 
 static const struct {
-  const char *op, *text;
+  const char *action, *text;
   const char *field; /* whose value ends the text */
 } deeds[] = {
     {"reseed", "reseeded the world", NULL},
     {"clear", "cleared the world", NULL},
+    {ACTION_CLEAR_RECTANGLE, "cleared an area", NULL},
+    {ACTION_UPLOAD, "opened a pattern", NULL},
     {"draw", "drew", NULL},
     {"paste", "placed a pattern", NULL},
     {"fill", "filled an area", NULL},
@@ -48,16 +50,12 @@ static void describe_settings(struct buffer *text, const json_t *command) {
   }
 }
 
-json_t *feed_text(const json_t *command) {
-  if (!command) return json_string("opened a pattern");
-  const char *op = json_string_value(json_object_get(command, "op"));
-  if (strcmp(op, "clear") == 0 && json_object_get(command, "width")) {
-    return json_string("cleared an area");
-  }
+json_t *feed_text(const char *action, const json_t *command) {
   struct buffer text = {0};
-  if (strcmp(op, "config") == 0 || strcmp(op, "lock") == 0) describe_settings(&text, command);
+  if (strcmp(action, "config") == 0 || strcmp(action, "lock") == 0)
+    describe_settings(&text, command);
   for (size_t i = 0; i < COUNT_OF(deeds); i++) {
-    if (strcmp(op, deeds[i].op) != 0) continue;
+    if (strcmp(action, deeds[i].action) != 0) continue;
     buffer_printf(&text, "%s", deeds[i].text);
     if (deeds[i].field) append_value(&text, json_object_get(command, deeds[i].field));
   }

@@ -5,8 +5,8 @@
 #include "common/buffer.h"
 #include "server/authority/request.h"
 
-/* Such as "reseeded the world", for a command that was accepted, or for an upload if `command` is
- * NULL. The caller owns the string. NULL if the command is not worth telling. */
-json_t *feed_text(const json_t *command);
+/* Such as "reseeded the world", for an action that was accepted. An upload has no `command`. The
+ * caller owns the string. NULL if the action is not worth telling. */
+json_t *feed_text(const char *action, const json_t *command);
 
 #endif

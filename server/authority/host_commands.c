@@ -16,7 +16,7 @@ static bool lead(struct call *call) {
   if (!call->caller->viewer) return fail(call->error, "lead works only over the WebSocket");
   double x, y, zoom;
   json_t *camera = NULL;
-  if (json_object_size(call->command) > 1) {
+  if (has_fields(call->command)) {
     if (!read_fields(call->command, call->error, "{sF sF sF}", "x", &x, "y", &y, "zoom", &zoom)) {
       return false;
     }

@@ -90,7 +90,8 @@ static void tell_feed(const struct job *job) {
     if (ledger_wait(ledger, feed_lines, "", feed_lines.burst / 2)) return;
     ledger_spend(ledger, edits_told, who, 1);
   }
-  json_t *text = ledger_wait(ledger, feed_lines, "", 1) ? NULL : feed_text(job->message);
+  json_t *text =
+      ledger_wait(ledger, feed_lines, "", 1) ? NULL : feed_text(job->action, job->message);
   if (!text) return;
   ledger_spend(ledger, feed_lines, "", 1);
   origin_notify(job->origin, json_pack("{ss ss so}", "type", "event", "name",
@@ -240,7 +241,8 @@ static bool start_export(struct job *job) {
          "the query takes gzip, and all or none of x, y, width and height (1 or more)");
     return check_valid(job, false);
   }
-  double cells = whole ? (double)job->origin->world_cells : (double)width * (double)height;
+  double cells = (double)job->origin->world_cells;
+  if (!whole) cells = MIN(cells, (double)width * (double)height);
   if (!check(job, gate_charge_export(&job->origin->gate, job->request, cells, &job->error))) {
     return false;
   }

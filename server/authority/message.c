@@ -48,6 +48,10 @@ void append_json(struct buffer *out, const json_t *value) {
   json_dump_callback(value, append_piece, out, JSON_COMPACT | JSON_REAL_PRECISION(15));
 }
 
+bool has_fields(const json_t *message) {
+  return json_object_size(message) > (json_object_get(message, "id") ? 2 : 1);
+}
+
 bool read_fields(json_t *message, struct error *error, const char *format, ...) {
   json_t *fields = json_copy(message);
   json_object_del(fields, "op");

@@ -19,6 +19,8 @@ json_t *parse_object(const void *bytes, size_t size, struct error *error);
 /* Appends compact JSON. */
 void append_json(struct buffer *out, const json_t *value);
 
+/* Whether it holds anything but `op` and `id`. */
+bool has_fields(const json_t *message);
 /* json_unpack() of every field but `op` and `id`. Others are errors. */
 bool read_fields(json_t *message, struct error *error, const char *format, ...);
 

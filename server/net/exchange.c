@@ -63,7 +63,7 @@ enum status exchange_begin(struct connection *connection, int method, struct err
   if (lws_hdr_total_length(socket, WSI_TOKEN_HTTP_TRANSFER_ENCODING) ||
       (needs_length && !*length)) {
     exchange->length = UINT64_MAX;
-    fail(error, "a body needs a Content-Length: send a file (curl -T FILE), not a stream");
+    fail(error, "a body needs a Content-Length: use curl -T FILE, or --data-binary @- for a pipe");
     return STATUS_LENGTH_REQUIRED;
   }
   if (length[strspn(length, "0123456789")] || strlen(length) > 18) {

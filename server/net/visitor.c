@@ -34,7 +34,7 @@ enum role visitor_benefit_of_doubt(const struct session *session) {
 static bool move_cursor(struct session *session, json_t *message, struct error *error) {
   struct crowd *crowd = net_of(session)->crowd;
   double x, y;
-  if (json_object_size(message) == 1) {
+  if (!has_fields(message)) {
     crowd_hide_cursor(crowd, session);
     return true;
   }

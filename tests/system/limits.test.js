@@ -203,6 +203,15 @@ async function downloads(t) {
   assert.ok((await download(TOKEN)).ok);
 }
 
+async function mistypedDownload(t) {
+  const server = await serve(t, SMALL);
+  await joinAndSee(t, server);
+  for (let i = 0; i < 2; i++) {
+    await assert.rejects(server.pattern({ x: 0, y: 0, width: 1e6, height: 1e6 }, null), /must lie inside/);
+  }
+  await server.pattern(null, null);
+}
+
 async function wrongTokens(t) {
   const server = await serve(t, SMALL);
   const present = (token, options) =>
@@ -279,6 +288,7 @@ describe("limits", { concurrency: 2 }, () => {
   test("the rate of requests, commands and messages", rates);
   test("drawing, by connection and by address", drawing);
   test("downloads", downloads);
+  test("a mistyped rectangle costs no more than the world", mistypedDownload);
   test("wrong tokens", wrongTokens);
   test("connections, in all and from one address", connections);
   test("unfinished messages and unread replies hold bounded memory", memory);

@@ -52,7 +52,7 @@ test("a cursor is seen by others and by newcomers, until it or its viewer leaves
   await hidden.until(() => cursorsOf(hidden).length);
 
   assert.match((await ada.tryCommand({ op: "cursor", x: 1 })).error, /needs the field: y/);
-  ada.send({ op: "cursor" });
+  ada.send({ op: "cursor", id: "any message may have one" });
   await watcher.until(() => !cursorsOf(watcher).length);
   ada.send({ op: "cursor", x: 1e300, y: 0 });
   await watcher.until(() => cursorsOf(watcher)[0]?.x === 1e9);
