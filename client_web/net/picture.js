@@ -46,8 +46,8 @@ export class Picture {
   #playout;
   #asked = "";
   #resyncs = 0;
-  /** @type {{ time: number, reached?: Promise<void>, waiting: boolean }} */
-  #pace = { time: 0, waiting: false };
+  /** @type {{ time: number, reached?: Promise<void> }} */
+  #pace = { time: 0 };
 
   /**
    * @param {Connection} connection
@@ -104,7 +104,11 @@ export class Picture {
   #restart() {
     const decoder = new Decoder({
       world: (world) => this.#setWorld(world),
-      arrange: (layout) => this.#tiles?.arrange(layout),
+      arrange: (layout) => {
+        this.#tiles?.arrange(layout);
+        this.prediction.resize(layout.slots);
+        this.#askSoon();
+      },
       put: (slot, tile) => this.#tiles?.put(slot, tile),
       overview: (overview) => {
         this.overviewRevision = this.frame?.revision ?? -1;
@@ -174,15 +178,13 @@ export class Picture {
 
   /** Holds frames, and so acknowledgements, back while the GPU is behind. */
   async #keepPace() {
-    const start = performance.now();
-    if (start - this.#pace.time < PACE_MS) return;
-    if (this.#pace.waiting) {
-      await this.#pace.reached;
-      this.prediction.stall(start, performance.now());
+    if (performance.now() - this.#pace.time < PACE_MS) return;
+    await this.#pace.reached;
+    const [time, tiles] = [performance.now(), this.#tiles];
+    const reached = tiles?.finished().then(() => {
+      this.prediction.finished(performance.now() - time, tiles.layout.slots);
       this.#ask();
-    }
-    const pace = { time: performance.now(), reached: this.#tiles?.finished(), waiting: true };
-    pace.reached?.then(() => (pace.waiting = false));
-    this.#pace = pace;
+    });
+    this.#pace = { time, reached };
   }
 }

@@ -1,14 +1,15 @@
 const MAX_FAULTS = 3;
 const FAULT_MEMORY_MS = 60_000;
-const STALL_WINDOW_MS = 5000;
-const MAX_STALL_SHARE = 0.5;
+const LATE_MS = 500;
+const MAX_LATE_IN_A_ROW = 3;
 
 /** Decides whether this viewer should go on predicting. Times are in milliseconds. */
 export class PredictionPolicy {
   /** @type {number[]} */
   #faults = [];
-  /** @type {{ from: number, to: number }[]} */
-  #stalls = [];
+  #lateInARow = 0;
+  /** How many tiles were too many. */
+  #tooMany = 0;
 
   /** @param {boolean} wanted */
   constructor(wanted) {
@@ -23,20 +24,24 @@ export class PredictionPolicy {
   }
 
   /**
-   * Notes a time in which frames had to wait for the GPU. One long hiccup is forgiven.
-   * @param {number} from
-   * @param {number} to
+   * @param {number} time How long the GPU took to finish a predicted frame.
+   * @param {number} tiles
    */
-  stall(from, to) {
-    this.#stalls = [...this.#stalls.filter((old) => old.to > to - STALL_WINDOW_MS), { from, to }];
-    const lengths = this.#stalls.map((stall) => stall.to - stall.from);
-    const waited = lengths.reduce((sum, length) => sum + length) - Math.max(...lengths);
-    if (this.state === "on" && waited > MAX_STALL_SHARE * STALL_WINDOW_MS) this.state = "slow";
+  finished(time, tiles) {
+    this.#lateInARow = time > LATE_MS ? this.#lateInARow + 1 : 0;
+    if (this.state !== "on" || this.#lateInARow < MAX_LATE_IN_A_ROW) return;
+    this.state = "slow";
+    this.#tooMany = tiles;
+  }
+
+  /** @param {number} tiles In a new view. */
+  resize(tiles) {
+    if (this.state === "slow" && tiles > 0 && 2 * tiles <= this.#tooMany) this.retry();
   }
 
   /** The work has changed, so a viewer that was too slow may now keep up. */
   retry() {
-    this.#stalls = [];
+    this.#lateInARow = 0;
     if (this.state === "slow") this.state = "on";
   }
 }

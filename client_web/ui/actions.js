@@ -10,7 +10,7 @@ import { all } from "./dom.js";
  * @param {Connection} connection
  * @param {Role} role
  */
-export function whyNot({ status, me }, role) {
+function whyNot({ status, me }, role) {
   if (status !== "online") return "Not connected to the server.";
   if (role === "draw" && me.role === "draw") return "A controller has locked drawing for now.";
   const link = role === "draw" ? "draw or control" : role;

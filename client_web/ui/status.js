@@ -82,11 +82,7 @@ export function setUpStatus({ connection, picture, camera, editor, screen, actio
     setText("generation-rate", brief(speed));
     setText("frame-rate", count(frames.read(picture.framesShown, now)));
     setText("bandwidth", bandwidth(bytes.read(connection.bytesReceived, now)));
-    byId("bandwidth").dataset.prediction = prediction.state;
-    byId("bandwidth").title =
-      prediction.state === "on"
-        ? "Predicted frames"
-        : `Plain frames (prediction is ${prediction.state})`;
+    byId("bandwidth").title = `Prediction is ${prediction.state}`;
   }, RATES_INTERVAL_MS);
 
   const showPlace = throttle(50, () => {

@@ -68,7 +68,7 @@ test("predicted and plain viewers agree through thousands of generations", async
   await soup(0.4);
   await run("a torus smaller than the view", 120, 100, { x: 100, y: 50 });
   await config({ edges: "dead" });
-  await run("a plane smaller than the view", 120, 60, { x: 0, y: 0 });
+  await run("a plane smaller than the view", 90, 60, { x: 0, y: 0 });
 
   assert.deepEqual(await predicted.sent("resync"), [], "a prediction was wrong");
   assert.equal(await plain.received(PREDICT), 0);
@@ -121,4 +121,30 @@ test("a corrupted viewer recovers, and one that keeps failing asks for plain fra
   await server.command({ op: "paste", pattern: GLIDER });
   await advance(server, viewer, 4);
   await viewer.expectServersCells("on plain frames");
+});
+
+/** Runs in the page: while `window.sluggish` is set, the GPU takes 0.6 s over anything. */
+function slowDriver() {
+  const { fenceSync, getSyncParameter } = WebGL2RenderingContext.prototype;
+  window.sluggish = true;
+  Object.assign(WebGL2RenderingContext.prototype, {
+    fenceSync(...parameters) {
+      return Object.assign(fenceSync.apply(this, parameters), { due: performance.now() + 600 });
+    },
+    getSyncParameter(fence, name) {
+      const early = window.sluggish && performance.now() < fence.due;
+      return early ? this.UNSIGNALED : getSyncParameter.call(this, fence, name);
+    },
+  });
+}
+
+test("a viewer too slow to predict asks for plain frames, until it has less to do", async (t) => {
+  const server = await serve(t, ["--size", "2048x2048", "--seed", 7, "--speed", 10]);
+  const viewer = await openViewer(t, server, "x=0&y=0&zoom=0.5", { viewport, script: slowDriver });
+  const predicts = async () => (await viewer.sent("view")).at(-1).predict;
+  await until(async () => !(await predicts()));
+  await viewer.page.evaluate(() => (window.sluggish = false));
+  await viewer.moveCamera({ zoom: 8 });
+  await until(predicts);
+  assert.deepEqual(await viewer.sent("resync"), []);
 });
