@@ -7,9 +7,9 @@
 #include <netinet/in.h>
 
 #include "common/buffer.h"
+#include "common/tasks.h"
 #include "server/authority/message.h"
 #include "server/authority/roles.h"
-#include "server/authority/tasks.h"
 
 #define TOKEN_BYTES 257
 #define NAME_BYTES 65

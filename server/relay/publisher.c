@@ -6,7 +6,7 @@
 
 #include "common/memory.h"
 #include "common/metric.h"
-#include "server/authority/tasks.h"
+#include "common/tasks.h"
 
 /* A short queue rides out a hiccup, and a longer one would only add delay. */
 #define MAX_WAITING 2

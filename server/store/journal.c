@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "server/store/worker.h"
+#include "common/tasks.h"
 
 #define KIND "glidercast journal"
 #define RESERVE_STEP 32768
@@ -29,7 +29,7 @@ struct open_file {
 
 struct journal {
   struct folder *folder;
-  struct worker *syncer;
+  struct tasks *syncer;
   uint64_t next_file, file_bytes;
   struct open_file *file; /* NULL before the first record */
   _Atomic uint64_t failures;
@@ -117,15 +117,15 @@ static void close_file(void *job) {
 struct journal *journal_open(struct folder *folder, uint64_t next_file, uint64_t file_bytes) {
   struct journal *journal = allocate(1, sizeof *journal);
   *journal = (struct journal){.folder = folder,
-                              .syncer = worker_create("journal"),
+                              .syncer = tasks_start("journal"),
                               .next_file = next_file,
                               .file_bytes = file_bytes};
   return journal;
 }
 
 void journal_close(struct journal *journal) {
-  if (journal->file) worker_post(journal->syncer, close_file, journal->file, 0);
-  worker_destroy(journal->syncer);
+  if (journal->file) tasks_post(journal->syncer, close_file, journal->file);
+  tasks_destroy(journal->syncer);
   free(journal);
 }
 
@@ -142,7 +142,7 @@ static bool begin_file(struct journal *journal) {
     errno = cause;
     return false;
   }
-  if (journal->file) worker_post(journal->syncer, close_file, journal->file, 0);
+  if (journal->file) tasks_post(journal->syncer, close_file, journal->file);
   journal->file = allocate(1, sizeof *journal->file);
   *journal->file = (struct open_file){.journal = journal,
                                       .fd = fd,
@@ -219,7 +219,7 @@ void journal_when_safe(struct journal *journal, journal_safe_fn *done, void *con
   *waiter =
       (struct waiter){journal,          journal->file, journal->file ? journal->file->written : 0,
                       journal->covered, done,          context};
-  worker_post(journal->syncer, serve_waiter, waiter, 0);
+  tasks_post(journal->syncer, serve_waiter, waiter);
 }
 
 struct removal {

@@ -29,18 +29,18 @@ static void hand_over(void *argument) {
 }
 
 const char *copy_out(struct world *world, enum task_kind kind, struct rect area,
-                     struct worker *worker, band_fn *each, void *context) {
+                     struct tasks *worker, band_fn *each, void *context) {
   int64_t began = clock_now();
   const char *failure = NULL;
   task_begin(world, kind);
   for (int64_t y = area.y; !failure && !rect_is_empty(area) && y < area.y + area.height;) {
     task_report(world, (uint64_t)(y - area.y), (uint64_t)area.height);
     if (kind == TASK_EXPORT && world->stopping) failure = "the server is stopping";
-    if (!worker_wait(worker, STAGING_BYTES, STAGING_WAIT)) continue;
+    if (!tasks_wait(worker, STAGING_BYTES, STAGING_WAIT)) continue;
     struct band_job *job = allocate(1, sizeof *job);
     *job = (struct band_job){each, context, board_read_band(&world->board, area, y)};
     y += job->band.cells.height;
-    worker_post(worker, hand_over, job, bitmap_bytes(&job->band.cells));
+    tasks_post_weighed(worker, hand_over, job, bitmap_bytes(&job->band.cells));
   }
   task_end(world);
   simulation_spent(world, STAGE_COPY, began);
@@ -99,7 +99,7 @@ static bool choose_area(struct world *world, const struct request *request, stru
 
 bool export_can_begin(struct world *world) {
   return (world->controls.paused || clock_now() >= world->next_export_at) &&
-         worker_wait(world->exporter, 0, 0);
+         tasks_wait(world->exporter, 0, 0);
 }
 
 void export_begin(struct world *world, struct request *request) {
@@ -120,7 +120,7 @@ void export_begin(struct world *world, struct request *request) {
                                              area, world->position.generation),
                             NULL};
   export->failure = copy_out(world, TASK_EXPORT, area, world->exporter, export_band, export);
-  worker_post(world->exporter, finish_export, export, 1);
+  tasks_post_weighed(world->exporter, finish_export, export, 1);
   /* Anyone may export, so the world gets as long again to itself before the next one. */
   world->next_export_at = 2 * clock_now() - began;
 }

@@ -102,10 +102,10 @@ void saving_begin(struct world *world, const char *name, struct request *request
   save->journal_failures = journal_failures(world->store->journal);
   snprintf(save->name, sizeof save->name, "%s", name ? name : "");
   int64_t began = clock_now();
-  worker_post(saving->worker, open_file, save, 0);
+  tasks_post(saving->worker, open_file, save);
   save->failure = copy_out(world, TASK_SAVE, grid_rect(world->board.shape.grid), saving->worker,
                            write_band, save);
-  worker_post(saving->worker, close_file, save, 1);
+  tasks_post_weighed(saving->worker, close_file, save, 1);
   if (name) return;
   saving->saved_at = clock_now();
   saving->cost = saving->saved_at - began;
@@ -140,7 +140,7 @@ static bool conclude(struct world *world, struct error *error) {
 
 bool saving_wait(struct world *world, struct error *error) {
   if (!world->saving.current) return true;
-  while (!worker_wait(world->saving.worker, 0, SECOND)) {
+  while (!tasks_wait(world->saving.worker, 0, SECOND)) {
   }
   return conclude(world, error);
 }

@@ -11,8 +11,8 @@
 #include <sys/queue.h>
 
 #include "common/clock.h"
+#include "common/tasks.h"
 #include "server/store/store.h"
-#include "server/store/worker.h"
 #include "server/world/board.h"
 #include "server/world/pace.h"
 #include "server/world/progress.h"
@@ -83,7 +83,7 @@ struct keyframes {
 };
 
 struct saving {
-  struct worker *worker;
+  struct tasks *worker;
   struct save *current; /* NULL unless one is being written */
   struct position saved, marked;
   int64_t work, cost; /* done since the latest checkpoint, and of copying that out */
@@ -127,7 +127,7 @@ struct world {
   struct keyframes keyframes;
   struct saving saving;
   struct staleness staleness;
-  struct worker *exporter;
+  struct tasks *exporter;
   struct buffer scratch;
   int64_t changed_at, next_export_at, warned_at;
   bool started, stopping, failed;
@@ -210,7 +210,7 @@ typedef void band_fn(void *context, const struct pattern_chunk *band);
 /* Hands `area` to `each` on the worker's thread, with only so much of it in memory at once. Returns
  * when it has all been read, with NULL; or with why the copy is worthless. */
 const char *copy_out(struct world *world, enum task_kind kind, struct rect area,
-                     struct worker *worker, band_fn *each, void *context);
+                     struct tasks *worker, band_fn *each, void *context);
 bool export_can_begin(struct world *world);
 void export_begin(struct world *world, struct request *request);
 

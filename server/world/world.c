@@ -22,8 +22,8 @@ static void *live(void *argument) {
   bool started = world->started = startup(world, launch->report, launch->error);
   sem_post(&launch->decided);
   if (started) simulation_run(world);
-  worker_destroy(world->exporter);
-  worker_destroy(world->saving.worker);
+  tasks_destroy(world->exporter);
+  tasks_destroy(world->saving.worker);
   store_close(world->store);
   engine_destroy(world->board.engine);
   return NULL;
@@ -52,8 +52,8 @@ struct world *world_start(const struct world_options *options, struct world_star
   TAILQ_INIT(&world->mailbox.requests);
   TAILQ_INIT(&world->waiting);
   world->frames.wanted_at = NEVER;
-  world->saving.worker = worker_create("checkpoints");
-  world->exporter = worker_create("exports");
+  world->saving.worker = tasks_start("checkpoints");
+  world->exporter = tasks_start("exports");
 
   struct launch launch = {.world = world, .report = report, .error = error};
   sem_init(&launch.decided, 0, 0);

@@ -1,25 +1,28 @@
-#include "server/authority/tasks.h"
+#include "common/tasks.h"
 
 #include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "common/buffer.h"
+#include "common/clock.h"
 #include "common/log.h"
 #include "common/memory.h"
 
 struct task {
   void (*call)(void *argument);
   void *argument;
+  size_t bytes;
 };
 
 struct tasks {
   pthread_mutex_t lock;
   struct buffer queue; /* of struct task */
+  size_t bytes;        /* that unfinished calls hold */
+  pthread_cond_t lightened;
   int fd;
   bool has_thread;
   pthread_t thread;
@@ -29,6 +32,7 @@ struct tasks {
 struct tasks *tasks_create(void) {
   struct tasks *tasks = allocate(1, sizeof *tasks);
   pthread_mutex_init(&tasks->lock, NULL);
+  pthread_cond_init(&tasks->lightened, NULL);
   tasks->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   if (tasks->fd < 0) {
     log_line("out of file descriptors");
@@ -39,6 +43,15 @@ struct tasks *tasks_create(void) {
 
 int tasks_fd(const struct tasks *tasks) { return tasks->fd; }
 
+static void run(struct tasks *tasks, struct task task) {
+  task.call(task.argument);
+  if (!task.bytes) return;
+  pthread_mutex_lock(&tasks->lock);
+  tasks->bytes -= task.bytes;
+  pthread_cond_broadcast(&tasks->lightened);
+  pthread_mutex_unlock(&tasks->lock);
+}
+
 void tasks_run(struct tasks *tasks) {
   eventfd_t wakes;
   eventfd_read(tasks->fd, &wakes);
@@ -48,7 +61,7 @@ void tasks_run(struct tasks *tasks) {
   pthread_mutex_unlock(&tasks->lock);
 
   const struct task *task = (const struct task *)batch.data;
-  for (size_t i = 0; i < batch.size / sizeof *task; i++) task[i].call(task[i].argument);
+  for (size_t i = 0; i < batch.size / sizeof *task; i++) run(tasks, task[i]);
   buffer_free(&batch);
 }
 
@@ -83,11 +96,29 @@ struct tasks *tasks_start(const char *thread_name) {
   return tasks;
 }
 
-void tasks_post(struct tasks *tasks, void (*call)(void *argument), void *argument) {
+void tasks_post_weighed(struct tasks *tasks, void (*call)(void *argument), void *argument,
+                        size_t bytes) {
   pthread_mutex_lock(&tasks->lock);
   if (!tasks->queue.size) tasks_wake(tasks);
-  buffer_append(&tasks->queue, &(struct task){call, argument}, sizeof(struct task));
+  buffer_append(&tasks->queue, &(struct task){call, argument, bytes}, sizeof(struct task));
+  tasks->bytes += bytes;
   pthread_mutex_unlock(&tasks->lock);
+}
+
+void tasks_post(struct tasks *tasks, void (*call)(void *argument), void *argument) {
+  tasks_post_weighed(tasks, call, argument, 0);
+}
+
+bool tasks_wait(struct tasks *tasks, size_t bytes, int64_t nanoseconds) {
+  int64_t deadline = clock_now() + nanoseconds;
+  struct timespec until = {deadline / SECOND, deadline % SECOND};
+  pthread_mutex_lock(&tasks->lock);
+  while (tasks->bytes > bytes &&
+         !pthread_cond_clockwait(&tasks->lightened, &tasks->lock, CLOCK_MONOTONIC, &until)) {
+  }
+  bool reached = tasks->bytes <= bytes;
+  pthread_mutex_unlock(&tasks->lock);
+  return reached;
 }
 
 void tasks_wake(struct tasks *tasks) { eventfd_write(tasks->fd, 1); }
@@ -101,6 +132,7 @@ void tasks_destroy(struct tasks *tasks) {
   }
   tasks_drain(tasks);
   close(tasks->fd);
+  pthread_cond_destroy(&tasks->lightened);
   pthread_mutex_destroy(&tasks->lock);
   free(tasks);
 }
