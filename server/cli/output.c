@@ -47,18 +47,32 @@ static bool write_to(int fd, const char *path, bool sync, struct batch *batch,
   return good;
 }
 
-bool output_write(const char *path, struct batch *batch, struct error *error) {
-  if (output_is_standard(path)) return write_to(dup(STDOUT_FILENO), path, false, batch, error);
-  char real[PATH_MAX], beside[PATH_MAX + sizeof ".XXXXXX"];
-  struct stat old;
-  if (!find_old_file(path, real, &old))
-    return write_to(open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666), path, false, batch, error);
+static mode_t new_file_mode(void) {
+  mode_t mask = umask(0);
+  umask(mask);
+  return 0666 & ~mask;
+}
+
+/* RLE that stops early is still RLE, so a file gets its name only once it is whole. If it
+ * replaces an `old` one, it reaches the disk first. */
+static bool write_whole(const char *path, const char *real, const struct stat *old,
+                        struct batch *batch, struct error *error) {
+  char beside[PATH_MAX + sizeof ".XXXXXX"];
   snprintf(beside, sizeof beside, "%s.XXXXXX", real);
   int fd = mkstemp(beside);
   if (fd < 0) return cannot_write(path, error);
-  fchmod(fd, old.st_mode & ACCESSPERMS);
-  bool good = write_to(fd, path, true, batch, error) &&
+  fchmod(fd, old ? old->st_mode & ACCESSPERMS : new_file_mode());
+  bool good = write_to(fd, path, old != NULL, batch, error) &&
               (rename(beside, real) == 0 || cannot_write(path, error));
   if (!good) unlink(beside);
   return good;
+}
+
+bool output_write(const char *path, struct batch *batch, struct error *error) {
+  if (output_is_standard(path)) return write_to(dup(STDOUT_FILENO), path, false, batch, error);
+  char real[PATH_MAX];
+  struct stat old;
+  if (lstat(path, &old)) return write_whole(path, path, NULL, batch, error);
+  if (find_old_file(path, real, &old)) return write_whole(path, real, &old, batch, error);
+  return write_to(open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666), path, false, batch, error);
 }

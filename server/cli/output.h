@@ -1,4 +1,4 @@
-/* The file that `run` writes. It may be the input, so it is replaced only by a whole new one. */
+/* The file that `run` writes. It appears whole or not at all, and may replace the input. */
 #ifndef GLIDERCAST_OUTPUT_H
 #define GLIDERCAST_OUTPUT_H
 

@@ -52,7 +52,7 @@ static bool step_and_report(const struct options *options, struct batch *batch, 
   if (options->out && !output_write(options->out, batch, error)) return false;
   summary.setup_seconds = (double)(clock_now() - launched - stepping) / SECOND;
   print_summary(options, batch, summary);
-  return true;
+  return fflush(stdout) == 0 || fail(error, "cannot write to standard output: %m");
 }
 
 bool action_run(const struct options *options, struct error *error) {

@@ -46,6 +46,21 @@ test("a failed write leaves the old file whole, and a link to it stays a link", 
   assert.deepEqual([readdirSync(folder), statSync(file).mode & 0o777], [["link.rle", "world.rle"], 0o640]);
 });
 
+test("a failed write leaves no half of a new file, and a lost summary is a failure", () => {
+  const folder = temporaryFolder();
+  const file = `${folder}/new.rle`;
+  const line = `run --size 300x300 --generations 0 --out ${file}`;
+  const env = { ...process.env, MESA_SHADER_CACHE_DISABLE: "true" };
+  const limited = spawnSync("prlimit", ["--fsize=1000", PROGRAM, ...words(line)], { encoding: "utf8", env });
+  assert.match(limited.stderr, /File too large/);
+  assert.deepEqual(readdirSync(folder), []);
+
+  const script = 'umask 027; exec "$@" > /dev/full';
+  const unheard = spawnSync("sh", ["-c", script, "sh", PROGRAM, ...words(line)], { encoding: "utf8", env });
+  assert.match(unheard.stderr, /standard output: No space left/);
+  assert.deepEqual([unheard.status, statSync(file).mode & 0o777], [1, 0o640]);
+});
+
 test("an option beats the file", () => {
   const input = "x = 3, y = 1, rule = B2/S:T10,10\n3o!";
   const text = output("run --pattern - --generations 0 --out - --size 5x4 --edges dead --rule Life", { input });
