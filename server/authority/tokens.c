@@ -98,7 +98,6 @@ static bool load(struct tokens *tokens, struct buffer *text, struct error *error
   if (!file) {
     return errno == ENOENT || fail(error, "cannot read %s: %s", tokens->path, strerror(errno));
   }
-  fchmod(fileno(file), 0600); /* a copy from a backup may have lost that */
   char line[4096];
   while (fgets(line, sizeof line, file)) {
     buffer_printf(text, "%s", line);
@@ -110,8 +109,11 @@ static bool load(struct tokens *tokens, struct buffer *text, struct error *error
     const char *mark = strstr(link, TOKEN_MARK);
     if (mark) read_token(mark + strlen(TOKEN_MARK), tokens->of[role]);
   }
+  bool ours = !text->size || strstr((char *)text->data, TOKEN_MARK);
+  if (ours) fchmod(fileno(file), 0600); /* a copy from a backup may have lost that */
   fclose(file);
-  return true;
+  return ours || fail(error, "%s holds no glidercast links: move it away, or give another --state",
+                      tokens->path);
 }
 
 static bool take_from_environment(struct tokens *tokens, struct error *error) {

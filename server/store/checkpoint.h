@@ -9,7 +9,7 @@
 #include "server/store/stamp.h"
 
 /* What a checkpoint is called until it is whole. */
-#define CHECKPOINT_UNFINISHED "unfinished"
+#define CHECKPOINT_UNFINISHED "unfinished-checkpoint"
 
 struct checkpoint_header {
   uint64_t generation;

@@ -1,6 +1,6 @@
 // Tokens, the lock and removal, and keeping other sites' pages out.
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { test } from "node:test";
 import { connect, join } from "../support/client.js";
@@ -187,4 +187,11 @@ test("every response carries a strict Content-Security-Policy", async (t) => {
     assert.equal(headers["x-content-type-options"], "nosniff");
     assert.equal(headers["referrer-policy"], "no-referrer");
   }
+});
+
+test("somebody else's file named tokens is left alone", async () => {
+  const folder = temporaryFolder();
+  writeFileSync(`${folder}/tokens`, "my notes\n");
+  await assert.rejects(startServer([...SMALL, "--state", folder]), /tokens holds no glidercast links/);
+  assert.equal(readFileSync(`${folder}/tokens`, "utf8"), "my notes\n");
 });
