@@ -9,7 +9,7 @@ import { expandStrips } from "./records.js";
  * @typedef {object} Sink
  * @property {(world: World) => void} world
  * @property {(layout: Layout) => void} arrange Keeps the tiles that the last layout shares.
- * @property {(slot: number, tile: Uint32Array) => void} put
+ * @property {(slot: number, tile: Uint32Array) => void} put The tile is only lent.
  * @property {(overview: Overview) => void} overview
  * @property {(from: number, generations: number) => void} predict
  * @property {(table: Uint32Array, depth: number) => void} strips
@@ -35,13 +35,14 @@ function concatenate(parts) {
  * Inflates all of a frame's data as one stream, which costs a third of what one for each tile does.
  * That is the only asynchronous part, so nothing can be drawn while a frame is half applied.
  * @param {Frame} frame
+ * @returns {Promise<Bytes[]>} In chunks of any size.
  */
 export async function inflateFrame(frame) {
   const blocks = frame.records
     .filter((record) => "data" in record)
     .filter(({ data }) => data.length)
     .map(({ data }) => data.subarray(ZLIB_HEADER_BYTES, -ZLIB_ENDING_BYTES));
-  if (blocks.length === 0) return new Uint8Array(0);
+  if (blocks.length === 0) return [];
 
   const { readable, writable } = new DecompressionStream("deflate-raw");
   const writer = writable.getWriter();
@@ -51,7 +52,23 @@ export async function inflateFrame(frame) {
   const reader = readable.getReader();
   const chunks = [];
   for (let read; !(read = await reader.read()).done;) chunks.push(read.value);
-  return concatenate(chunks);
+  return chunks;
+}
+
+/**
+ * Removes bytes from the front of `chunks`, and copies them only if they span several.
+ * @param {Bytes[]} chunks
+ * @param {number} size
+ */
+function take(chunks, size) {
+  const parts = [];
+  for (let left = size; left > 0; left -= parts[parts.length - 1].length) {
+    const chunk = chunks.shift();
+    if (!chunk) throw new RangeError("a tile has the wrong size");
+    parts.push(chunk.subarray(0, left));
+    if (chunk.length > left) chunks.unshift(chunk.subarray(left));
+  }
+  return parts.length === 1 ? parts[0] : concatenate(parts);
 }
 
 /**
@@ -60,10 +77,10 @@ export async function inflateFrame(frame) {
  * @param {Int32Array} held
  * @param {Int32Array} prior
  * @param {number} level
+ * @param {Int32Array} tile Takes the result.
  */
-function ungroup(data, held, prior, level) {
+function ungroup(data, held, prior, level, tile) {
   const words = held.length;
-  const tile = new Int32Array(words);
   for (let i = 0, front = 0, back = data.length - 1; i < words; i++) {
     let signs = held[i] ^ prior[i];
     if (level > 0) signs |= held[i] & 0xeeeeeeee;
@@ -81,7 +98,6 @@ function ungroup(data, held, prior, level) {
     }
     tile[i] = word;
   }
-  return tile;
 }
 
 /** Serves one connection. */
@@ -94,6 +110,8 @@ export class Decoder {
    * @type {Map<number, (Int32Array | undefined)[]>}
    */
   #bases = new Map();
+  /** @type {Int32Array | undefined} The last base to be dropped, which the next tile reuses. */
+  #spare;
 
   /** @param {Sink} sink */
   constructor(sink) {
@@ -102,17 +120,12 @@ export class Decoder {
 
   /**
    * @param {Frame} frame
-   * @param {Bytes} inflated From inflateFrame().
+   * @param {Bytes[]} inflated From inflateFrame(). It is used up.
    */
   apply(frame, inflated) {
     const sink = this.#sink;
-    let used = 0;
     /** @type {(record: { data: Bytes }, size: number) => Bytes} */
-    const dataOf = ({ data }, size) => {
-      if (data.length === 0) return data;
-      if (used + size > inflated.length) throw new RangeError("a tile has the wrong size");
-      return inflated.subarray(used, (used += size));
-    };
+    const dataOf = ({ data }, size) => (data.length ? take(inflated, size) : data);
     for (const record of frame.records) {
       if (record.type === "world") this.#setWorld(record.world);
       const layout = this.#layout;
@@ -174,13 +187,13 @@ export class Decoder {
     const bases = this.#bases.get(layout.tileIn(slot));
     if (!bases || slot >= layout.slots) throw new RangeError("a tile has no slot");
     const [held, prior] = bases;
-    let tile;
-    if (data.length === 0) tile = new Int32Array(words);
-    else if (base & GROUPED && held && prior) tile = ungroup(data, held, prior, layout.level);
-    else tile = new Int32Array(data.slice().buffer);
+    const tile = this.#spare?.length === words ? this.#spare : new Int32Array(words);
+    if (data.length === 0) tile.fill(0);
+    else if (base & GROUPED && held && prior) ungroup(data, held, prior, layout.level, tile);
+    else new Uint8Array(tile.buffer).set(data);
     const reference = bases[(base & ~GROUPED) - 1];
     if (reference) for (let i = 0; i < words; i++) tile[i] ^= reference[i];
-    [bases[0], bases[1]] = [tile, held];
+    [bases[0], bases[1], this.#spare] = [tile, held, prior];
     return tile;
   }
 }

@@ -17,7 +17,7 @@ export class Playout {
   #fail;
 
   /**
-   * @param {(frame: Frame, inflated: Bytes) => void | Promise<void>} show The next frame waits for it.
+   * @param {(frame: Frame, inflated: Bytes[]) => void | Promise<void>} show The next frame waits for it.
    * @param {(error: unknown) => void} fail Nothing is shown after this.
    */
   constructor(show, fail) {

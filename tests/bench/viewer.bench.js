@@ -11,9 +11,18 @@ const QUIET_MS = 350;
 const browser = await launchChromium();
 const server = await startServer(["--seed", 1, "--paused"]);
 
+/** Milliseconds of CPU time in the events of a trace that have these names, on pages' main threads. */
+function timeIn(events, ...names) {
+  const threadOf = ({ pid, tid }) => `${pid} ${tid}`;
+  const mains = events.filter(({ args }) => args?.name === "CrRendererMain").map(threadOf);
+  return events
+    .filter((event) => names.includes(event.name) && mains.includes(threadOf(event)))
+    .reduce((sum, { tdur = 0 }) => sum + tdur / 1000, 0);
+}
+
 /**
- * All of the main thread's time for each frame of a young soup. Chromium's count of script time
- * alone would leave out promises and inflating, which are most of it.
+ * A young soup. Script time comes from a trace, because Chromium's ScriptDuration leaves out
+ * promises and inflating, which are most of it.
  */
 async function timeFrames(address) {
   await server.command({ op: "reseed", seed: 1 });
@@ -21,28 +30,29 @@ async function timeFrames(address) {
   const viewer = await openPage(browser, server, address, {
     viewport: { width: 1920, height: 1080 },
   });
-  const devTools = await viewer.page.context().newCDPSession(viewer.page);
-  await devTools.send("Performance.enable", { timeDomain: "threadTicks" });
-  async function totals() {
-    const { metrics } = await devTools.send("Performance.getMetrics");
-    const { value } = metrics.find(({ name }) => name === "TaskDuration");
-    return [1000 * value, await viewer.received(FRAME), performance.now()];
-  }
   await server.command({ op: "config", paused: false });
   await sleep(1500);
-  const before = await totals();
-  await sleep(5000);
-  const [busy, frames, time] = (await totals()).map((total, i) => total - before[i]);
+  await browser.startTracing(viewer.page, {
+    categories: ["devtools.timeline", "v8.execute", "toplevel"],
+  });
+  const [before, started] = [await viewer.received(FRAME), performance.now()];
+  await sleep(4000);
+  const frames = (await viewer.received(FRAME)) - before;
+  const rate = Math.round((1000 * frames) / (performance.now() - started));
+  const { traceEvents } = JSON.parse(await browser.stopTracing());
   const { predict } = (await viewer.sent("view")).at(-1);
   await server.command({ op: "config", paused: true });
   await viewer.page.context().close();
-  const measured = `${(busy / frames).toFixed(2)} ms`;
+
+  const each = (...names) => `${(timeIn(traceEvents, ...names) / frames).toFixed(2)} ms`;
+  const script = each("FunctionCall", "RunMicrotasks");
   row(
     predict ? "Predicted" : "Plain",
     "4 ms",
     "1 ms",
-    measured,
-    Math.round((1000 * frames) / time),
+    script,
+    each("ThreadControllerImpl::RunTask"),
+    rate,
   );
 }
 
@@ -139,8 +149,10 @@ async function timeWaits() {
 
 const chosen = (part) => process.argv.length === 2 || process.argv.includes(part);
 if (chosen("script")) {
-  console.log("| Main thread's time for a full-HD frame | Must | Aim | Measured | Frames/s |");
-  console.log("|---|---|---|---|---|");
+  console.log(
+    "| Full-HD frames | Must | Aim | Script time a frame | With the browser's own work | Frames/s |",
+  );
+  console.log("|---|---|---|---|---|---|");
   await timeFrames("zoom=1");
   await timeFrames("zoom=1&predict=0");
 }
