@@ -11,7 +11,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 SANITIZER_address := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZER_thread := -fsanitize=thread
 COMPILE_FLAGS = -std=c11 -D_GNU_SOURCE -pthread -I. $(WARNINGS) $(SANITIZER_$(SANITIZE)) \
-  $(shell pkg-config --silence-errors --cflags $(LIBRARIES)) $(CPPFLAGS) $(CFLAGS)
+  $(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(SANITIZER_$(SANITIZE)) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -o $@ $^ \
   $(shell pkg-config --libs $(LIBRARIES)) -lm
 
@@ -54,8 +54,9 @@ $(BUILD)/files.list: FORCE
 	@echo $(SOURCES) $(ASSETS) | cmp -s - $@ || echo $(SOURCES) $(ASSETS) > $@
 
 check-libraries: FORCE
-	@pkg-config --exists $(LIBRARIES) || { \
-	  for name in $(LIBRARIES); do pkg-config --exists $$name || echo "Missing library: $$name"; done; \
+	@pkg-config --exists $(LIBRARIES) 2>/dev/null || { \
+	  for name in $(LIBRARIES); do pkg-config --exists $$name 2>/dev/null || echo "Missing library: $$name"; done; \
+	  command -v pkg-config >/dev/null || echo "Missing program: pkg-config"; \
 	  echo "On Debian or Ubuntu, 'make run' installs what is missing."; exit 1; } >&2
 
 include $(sort $(wildcard tests/*.mk server/packaging/*.mk))
