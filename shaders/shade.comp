@@ -4,7 +4,9 @@
 // can span buffers, so stage 5 adds their cells up in `counts`, and stage 6 turns that into shades.
 
 layout(std430, binding = 1) writeonly buffer Staging { uint staged[]; };
+#if STAGE > 4
 layout(std430, binding = 2) buffer Counts { uint counts[]; };
+#endif
 
 uniform int staging_start, tile_top, level;
 

@@ -11,6 +11,7 @@
 /* After EGL/egl.h, which it needs. */
 #include <EGL/eglext.h>
 
+#define GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX 0x9049
 #define DRIVER_ADVICE \
   "install your GPU's EGL driver, or Mesa's (libegl-mesa0 and libgl1-mesa-dri on Debian)"
 
@@ -37,6 +38,20 @@ EGLContext display_create_context(const struct display *display) {
 bool display_use(const struct display *display, EGLContext context) {
   return eglGetCurrentContext() == context ||
          eglMakeCurrent(display->egl, EGL_NO_SURFACE, EGL_NO_SURFACE, context);
+}
+
+/* Drivers tell this only to desktop OpenGL. A GPU that does not say mostly shares the machine's. */
+uint64_t display_free_memory(const struct display *display) {
+  GLint kibibytes = -1;
+  if (!display->info.software && eglBindAPI(EGL_OPENGL_API)) {
+    EGLContext desktop = eglCreateContext(display->egl, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, NULL);
+    if (desktop && display_use(display, desktop))
+      glGetIntegerv(GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX, &kibibytes);
+    eglBindAPI(EGL_OPENGL_ES_API);
+    display_use(display, display->main);
+    if (desktop) eglDestroyContext(display->egl, desktop);
+  }
+  return kibibytes < 0 ? software_free_memory() : (uint64_t)kibibytes << 10;
 }
 
 /* The display stays initialised: EGL gives every user of a device the same one, and does not

@@ -17,6 +17,9 @@ struct display {
 bool display_open(struct display *display, const char *choice, struct error *error);
 void display_close(struct display *display);
 
+/* Bytes that the device's buffers can still take. Leaves the main context current. */
+uint64_t display_free_memory(const struct display *display);
+
 /* Any thread. EGL_NO_CONTEXT on failure. */
 EGLContext display_create_context(const struct display *display);
 

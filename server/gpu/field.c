@@ -45,7 +45,7 @@ static bool lay_out(struct field *field, const struct gpu *gpu, struct error *er
   double needed =
       2.0 * (double)row_bytes * (double)(grid.height + 2 * field->apron * field->band_count);
   /* The rest is for staging, compiling and everybody else. */
-  double available = 0.95 * (double)gpu_free_memory(gpu);
+  double available = 0.95 * (double)display_free_memory(&gpu->display);
   return needed <= available ||
          fail(error,
               "a %" PRId64 "x%" PRId64 " world needs %.1f GB of memory, and %s has %.1f GB free",

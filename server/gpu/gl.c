@@ -15,7 +15,6 @@
 /* After GLES3/gl32.h, which it needs. */
 #include <GLES2/gl2ext.h>
 
-#define GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX 0x9049
 #define MAX_GROUPS_ACROSS 65535
 #define ZEROS_BYTES ((size_t)1 << 20)
 
@@ -24,18 +23,22 @@ struct cached_program {
   struct program program;
 };
 
-bool gpu_open(struct gpu *gpu, const char *choice, struct error *error) {
-  *gpu = (struct gpu){0};
-  if (!display_open(&gpu->display, choice, error)) return false;
+void gpu_suit_device(struct gpu *gpu) {
   bool software = gpu->display.info.software;
   gpu->group_size = software ? SOFTWARE_GROUP_SIZE : 64;
   gpu->lanes = software ? SOFTWARE_GROUP_SIZE * software_cores() : 32768;
+}
+
+bool gpu_open(struct gpu *gpu, const char *choice, struct error *error) {
+  *gpu = (struct gpu){0};
+  if (!display_open(&gpu->display, choice, error)) return false;
+  gpu_suit_device(gpu);
   GLint64 limit = 0;
   glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &limit);
   /* Shaders compute byte offsets in signed 32 bits. */
   limit = MIN(limit, INT64_C(1) << 30);
   GLint64 texels = limit;
-  if (software) glGetInteger64v(GL_MAX_TEXTURE_BUFFER_SIZE, &texels);
+  if (gpu->display.info.software) glGetInteger64v(GL_MAX_TEXTURE_BUFFER_SIZE, &texels);
   gpu->max_block_bytes = (size_t)MIN(limit, texels * (GLint64)sizeof(uint32_t)) - ODD_SIZE_BITS;
   void *zeros = allocate(ZEROS_BYTES, 1);
   scratch_upload(&gpu->zeros, zeros, ZEROS_BYTES);
@@ -65,15 +68,6 @@ bool gpu_failed(struct gpu *gpu) {
     code = ((PFNGLGETGRAPHICSRESETSTATUSEXTPROC)eglGetProcAddress("glGetGraphicsResetStatusEXT"))();
   if (code) log_line("the graphics driver reported error 0x%x", code);
   return gpu->failed = code || eglGetCurrentContext() == EGL_NO_CONTEXT;
-}
-
-uint64_t gpu_free_memory(const struct gpu *gpu) {
-  if (gpu->display.info.software) return software_free_memory();
-  const char *extensions = (const char *)glGetString(GL_EXTENSIONS);
-  if (!extensions || !strstr(extensions, "GL_NVX_gpu_memory_info")) return UINT64_MAX;
-  GLint kibibytes = 0;
-  glGetIntegerv(GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX, &kibibytes);
-  return (uint64_t)kibibytes << 10;
 }
 
 static const char *shader_file(const char *name) {

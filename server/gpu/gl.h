@@ -40,11 +40,11 @@ struct gpu {
 };
 
 bool gpu_open(struct gpu *gpu, const char *choice, struct error *error);
+/* Part of gpu_open(): chooses `group_size` and `lanes` by the kind of device. */
+void gpu_suit_device(struct gpu *gpu);
 void gpu_close(struct gpu *gpu);
 /* Whether any call has failed, or the device was reset. Once true, it stays so. */
 bool gpu_failed(struct gpu *gpu);
-/* UINT64_MAX if the driver does not say. */
-uint64_t gpu_free_memory(const struct gpu *gpu);
 
 /* Compiles `prelude`, field.glsl, and then `common` and `kernel`, two files of shaders/.
  * Any thread with a context. */

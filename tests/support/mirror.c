@@ -23,6 +23,14 @@ int mirror_setup(void **state) {
   return 0;
 }
 
+int mirror_setup_as_gpu(void **state) {
+  if (mirror_setup(state)) return -1;
+  struct gpu *gpu = &((struct mirror *)*state)->engine->gpu;
+  gpu->display.info.software = false;
+  gpu_suit_device(gpu);
+  return 0;
+}
+
 int mirror_teardown(void **state) {
   struct mirror *mirror = *state;
   engine_destroy(mirror->engine);

@@ -25,6 +25,8 @@ struct mirror {
 /* For cmocka_run_group_tests(): one engine serves a whole group. It is on the best device, or on
  * the one that ENGINE_DEVICE names. */
 int mirror_setup(void **state);
+/* The same, but the engine takes even llvmpipe for a GPU, and uses the kernels meant for those. */
+int mirror_setup_as_gpu(void **state);
 int mirror_teardown(void **state);
 
 /* Starts an empty world. With `band_rows` above 0, buffers hold only about that many rows. */

@@ -200,5 +200,6 @@ int main(void) {
       cmocka_unit_test(tiles_of_every_level_match_the_cells),
       cmocka_unit_test(a_failed_call_marks_the_engine_lost),
   };
-  return cmocka_run_group_tests(tests, mirror_setup, mirror_teardown);
+  return cmocka_run_group_tests(tests, mirror_setup, mirror_teardown) +
+         cmocka_run_group_tests(tests, mirror_setup_as_gpu, mirror_teardown);
 }

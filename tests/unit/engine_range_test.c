@@ -148,5 +148,11 @@ int main(void) {
       cmocka_unit_test(solid_blocks),
       cmocka_unit_test(birth_on_zero_wakes_an_empty_world),
   };
-  return cmocka_run_group_tests(tests, mirror_setup, mirror_teardown);
+  const struct CMUnitTest gpu_tests[] = {
+      cmocka_unit_test(short_ranges_on_every_narrow_torus),
+      cmocka_unit_test(ranges_around_a_word),
+      cmocka_unit_test(seams_between_strips_and_bands),
+  };
+  return cmocka_run_group_tests(tests, mirror_setup, mirror_teardown) +
+         cmocka_run_group_tests(gpu_tests, mirror_setup_as_gpu, mirror_teardown);
 }

@@ -133,5 +133,6 @@ int main(void) {
       cmocka_unit_test(a_world_that_is_all_asleep_takes_any_count_at_once),
       cmocka_unit_test(random_edits_and_steps_stay_exact),
   };
-  return cmocka_run_group_tests(tests, mirror_setup, mirror_teardown);
+  return cmocka_run_group_tests(tests, mirror_setup, mirror_teardown) +
+         cmocka_run_group_tests(tests, mirror_setup_as_gpu, mirror_teardown);
 }

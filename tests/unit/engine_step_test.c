@@ -80,9 +80,10 @@ static void deep_passes_suit_every_family(void **state) {
       "B013/S12", "B2/S34H", "B2-a/S12", "345/2/4", "23/3/40",
       /* Not symmetric in any way, so a wrong transposition shows. */
       "MAPARYXfhZofugWaH7oaIDogBZofuhogOiAaIDogIAAgACWaH7oaIDogGiA6ICAAIAAaIDogIAAgACAAIAAAAEAAA"};
+  struct mirror *mirror = *state;
+  struct shape shape = {4, 2, 2, mirror->engine->gpu.group_size};
   for (size_t i = 0; i < COUNT_OF(rules); i++)
-    check_shape(*state, (struct shape){4, 2, 2, 16}, rules[i], i % 2 ? EDGES_DEAD : EDGES_TORUS,
-                true);
+    check_shape(mirror, shape, rules[i], i % 2 ? EDGES_DEAD : EDGES_TORUS, true);
 }
 
 static void a_split_pass_shows_the_last_complete_generation(void **state) {
@@ -104,9 +105,14 @@ int main(void) {
       cmocka_unit_test(awkward_sizes_are_exact),
       cmocka_unit_test(random_rules_are_exact),
       cmocka_unit_test(every_software_shape_is_exact),
-      cmocka_unit_test(every_gpu_shape_is_exact),
       cmocka_unit_test(deep_passes_suit_every_family),
       cmocka_unit_test(a_split_pass_shows_the_last_complete_generation),
   };
-  return cmocka_run_group_tests(tests, mirror_setup, mirror_teardown);
+  const struct CMUnitTest gpu_tests[] = {
+      cmocka_unit_test(awkward_sizes_are_exact),
+      cmocka_unit_test(every_gpu_shape_is_exact),
+      cmocka_unit_test(deep_passes_suit_every_family),
+  };
+  return cmocka_run_group_tests(tests, mirror_setup, mirror_teardown) +
+         cmocka_run_group_tests(gpu_tests, mirror_setup_as_gpu, mirror_teardown);
 }
