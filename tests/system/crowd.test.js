@@ -4,19 +4,13 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { pipeline } from "node:stream";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { join } from "../support/client.js";
-import { serve, startServer, until } from "../support/server.js";
+import { serve, until } from "../support/server.js";
 import { throttle } from "../support/throttle.js";
 import { viewerLoad } from "../support/viewer_load.js";
 
 /** llvmpipe's workers meet after every dispatch, which on a busy machine leaves a few frames a second. */
 const NO_WORKERS = { env: { LP_NUM_THREADS: "0" } };
-
-/** For promises about time, which a busy machine can break once but a fault breaks always. */
-async function onAnyOfThreeTries(attempt) {
-  await attempt().catch(attempt).catch(attempt);
-}
 
 test("200 viewers stream while stalled ones harm nobody", async (t) => {
   const server = await serve(t, ["--size", "1024x1024", "--seed", 1], NO_WORKERS);
@@ -40,51 +34,45 @@ test("200 viewers stream while stalled ones harm nobody", async (t) => {
   for (const client of [...crowd, silent, deaf]) await client.reach(reply);
 });
 
-/** A picture's age runs from when a direct viewer had a newer one, so a starved server adds nothing to it. */
-async function watchBehind(t, server, proxy) {
-  const arrivals = [];
+// These two check what holds on a machine of any speed. stream_flow_test.c times the same link and
+// a flood of newcomers on a simulated clock, and `make bench` times both on a real one.
+test("behind 1 Mbit/s and 150 ms, the picture catches up and stays live with no more keys", async (t) => {
+  const server = await serve(t, ["--seed", 1], NO_WORKERS);
+  const proxy = await throttle(server, { bitsPerSecond: 1e6, delay: 150 });
+  t.after(proxy.close);
   const direct = await join(t, server, { view: { predict: true }, decode: false });
-  direct.on("frame", ({ generation }) => arrivals.push({ generation, at: performance.now() }));
-  const ageOf = ({ frame }) => performance.now() - (arrivals.find(({ generation }) => generation > frame.generation)?.at ?? Infinity);
-
-  const joined = sleep(10_000);
   const [predicting, plain] = await Promise.all(
     [true, false].map((predict) => join(t, proxy, { view: { predict, overview: true }, decode: false })),
   );
-  await joined;
-  const keys = predicting.records.TILE;
-  const enough = predicting.frames + 180;
-  await predicting.until(() => {
-    assert.ok(ageOf(predicting) < 1000, `the picture is ${ageOf(predicting)} ms old`);
-    return predicting.frames >= enough;
-  }, "three seconds of frames");
-  assert.equal(predicting.range.level, 0);
-  assert.equal(predicting.records.TILE, keys);
-  assert.ok(plain.range.level > 0);
+  await direct.until(() => direct.frame?.generation >= 600, "ten seconds of generations", 120);
+
+  // A stall of this machine may cost keys or a level, so it starts the count again.
+  let since = direct.frame.generation;
+  let keys;
+  await predicting.until(
+    () => {
+      const { generation } = direct.frame;
+      const live = predicting.range?.level === 0 && generation - predicting.frame.generation < 60;
+      if (!live || predicting.records.TILE !== keys) since = generation;
+      keys = predicting.records.TILE;
+      return generation - since >= 180;
+    },
+    "180 generations in which it is under 60 behind and gets no keys",
+    120,
+  );
+  await plain.until(() => plain.range?.level > 0);
 
   const reply = await server.command({ op: "config", paused: true });
   await plain.until(() => plain.range.level === 0 && plain.frame.generation === reply.generation);
-}
+});
 
-test("behind 1 Mbit/s and 150 ms, the picture is under a second old from ten seconds on", (t) =>
-  onAnyOfThreeTries(async () => {
-    const server = await startServer(["--seed", 1], NO_WORKERS);
-    const proxy = await throttle(server, { bitsPerSecond: 1e6, delay: 150 });
-    try {
-      await watchBehind(t, server, proxy);
-    } finally {
-      proxy.close();
-      await server.stop();
-    }
-  }));
-
-test("2,000 viewers that reconnect at once are served again within five seconds", async (t) => {
+test("2,000 viewers that reconnect at once are all served again", async (t) => {
   const server = await serve(t, ["--seed", 1], NO_WORKERS);
-  await onAnyOfThreeTries(async () => {
-    const result = await viewerLoad(server, 2000, 0.5, "--reconnect");
-    assert.ok(result.join_seconds < 5, `it took ${result.join_seconds} s`);
-    assert.ok(result.frames_received_share > 0);
-  });
+  const result = await viewerLoad(server, 2000, 0.5, "--reconnect");
+  assert.equal(result.viewers, 2000);
+  assert.equal(result.mismatches, 0);
+  const { glidercast_plain_frames_total: frames } = await server.metrics();
+  assert.ok(frames >= 2 * 2000, `only ${frames} frames of keys were sent`);
   await until(async () => (await server.metrics()).glidercast_watched_tiles === 0, "the tiles to be released");
 });
 
