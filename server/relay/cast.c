@@ -199,15 +199,16 @@ void cast_write_frame(const struct snapshot *snapshot, uint64_t origin, struct b
                                            (json_int_t)edit->width, (json_int_t)edit->height));
   }
   json_t *frame = json_pack(
-      "{sI sI sI sb so sI sI si ss sI sI sI sf sb sb sI sI ss}", "origin", (json_int_t)origin,
-      "sequence", (json_int_t)snapshot->sequence, "due", (json_int_t)snapshot->due, "continuous",
-      snapshot->continuous, "edits", edits, "width", (json_int_t)status->grid.width, "height",
-      (json_int_t)status->grid.height, "edges", status->grid.edges, "rule", status->rule.name,
-      "generation", (json_int_t)status->generation, "revision", (json_int_t)status->revision,
-      "population", (json_int_t)status->population, "speed", status->speed, "paused",
-      status->paused, "auto_reseed", status->auto_reseed, "steps_left",
-      (json_int_t)status->steps_left, "steps_total", (json_int_t)status->steps_total, "task",
-      status->task);
+      "{sI sI sI sb so sI sI si ss sI sI sI sf sb sb sI sI ss sb sb sI}", "origin",
+      (json_int_t)origin, "sequence", (json_int_t)snapshot->sequence, "due",
+      (json_int_t)snapshot->due, "continuous", snapshot->continuous, "edits", edits, "width",
+      (json_int_t)status->grid.width, "height", (json_int_t)status->grid.height, "edges",
+      status->grid.edges, "rule", status->rule.name, "generation", (json_int_t)status->generation,
+      "revision", (json_int_t)status->revision, "population", (json_int_t)status->population,
+      "speed", status->speed, "paused", status->paused, "auto_reseed", status->auto_reseed,
+      "steps_left", (json_int_t)status->steps_left, "steps_total", (json_int_t)status->steps_total,
+      "task", status->task, "has_once", snapshot->reading.has_once, "strained",
+      snapshot->reading.strained, "respite", (json_int_t)snapshot->reading.respite);
   append_json(out, frame);
   json_decref(frame);
 }
@@ -252,6 +253,9 @@ bool cast_read_frame(const uint8_t *message, size_t size, uint64_t origin, struc
     frame->sequence = (uint64_t)number(fields, "sequence");
     frame->due = number(fields, "due");
     frame->continuous = json_is_true(json_object_get(fields, "continuous"));
+    frame->reading = (struct reading){json_is_true(json_object_get(fields, "has_once")),
+                                      json_is_true(json_object_get(fields, "strained")),
+                                      number(fields, "respite")};
     status->grid = grid;
     status->generation = (uint64_t)number(fields, "generation");
     status->revision = (uint64_t)number(fields, "revision");

@@ -28,7 +28,7 @@ struct cast_tile {
   uint8_t *held, *prior;
 
   int64_t wanted_until, asked_at;
-  bool watched;
+  bool watched, wanted_once; /* the latter at some time since it was added */
   void *subscription;
 };
 

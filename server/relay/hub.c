@@ -12,7 +12,7 @@
 #include "server/relay/publisher.h"
 
 #define LARGEST_PROMPT_ANSWER 65536
-/* Zoomed-out tiles are ordered for all relays together, so that more relays do not mean more work.
+/* Tiles wanted once are ordered for all relays together, so that more relays do not mean more work.
  * This is just under the period at which each asks, so they fall into step and seldom wait. */
 #define ONCE_PERIOD (90 * MILLISECOND)
 

@@ -100,7 +100,7 @@ static void give_snapshot(struct mirror *mirror, bool follows) {
   size_t count = 0;
   for (size_t i = 0; i < mirror->table.count; i++) {
     const struct cast_tile *tile = &mirror->table.tiles[i];
-    if (shows_frame(mirror, tile) && (tile->watched || tile->id.level)) ids[count++] = tile->id;
+    if (shows_frame(mirror, tile) && (tile->watched || tile->wanted_once)) ids[count++] = tile->id;
   }
   struct snapshot *snapshot = snapshot_create(&frame->status, ids, count);
   for (size_t i = 0; i < count; i++) {
@@ -111,6 +111,7 @@ static void give_snapshot(struct mirror *mirror, bool follows) {
   mirror->sequence += follows ? 1 : 2;
   snapshot->sequence = mirror->sequence;
   snapshot->due = frame->due;
+  snapshot->reading = frame->reading;
   snapshot->continuous = follows && frame->continuous;
   snapshot->edit_count = frame->edit_count;
   memcpy(snapshot->edits, frame->edits, sizeof frame->edits);
@@ -163,11 +164,8 @@ static void on_message(natsConnection *connection, natsSubscription *subscriptio
   pthread_mutex_unlock(&mirror->door);
 }
 
-/* A zoomed-out tile stays subscribed for a while, since it is asked for again and again. The others
- * go at the first heartbeat at which nobody watches them. */
 static struct cast_tile *subscribe(struct mirror *mirror, struct tile_id id) {
   struct cast_tile *tile = cast_add(&mirror->table, id);
-  if (id.level) tile->wanted_until = clock_now() + CAST_LEASE;
   if (!tile->subscription) {
     tile->subscription = broker_subscribe(mirror->broker, cast_topic(id).text, on_message, mirror);
   }
@@ -186,8 +184,14 @@ static void watch(void *argument) {
 
   json_t *once = json_array();
   ids = (const struct tile_id *)order->once.data;
-  for (size_t i = 0; i < order->once.size / sizeof *ids; i++)
-    cast_list_add(once, subscribe(mirror, ids[i])->id);
+  for (size_t i = 0; i < order->once.size / sizeof *ids; i++) {
+    /* It stays subscribed for a while, since it is asked for again and again. The others go at the
+     * first heartbeat at which nobody watches them. */
+    struct cast_tile *tile = subscribe(mirror, ids[i]);
+    tile->wanted_once = true;
+    tile->wanted_until = clock_now() + CAST_LEASE;
+    cast_list_add(once, tile->id);
+  }
   report(mirror, once, !order->once.size, true);
   order_free(order);
 }
@@ -209,7 +213,7 @@ static void follow(void *argument) {
   int64_t now = clock_now();
   for (size_t i = 0; i < mirror->table.count; i++) {
     struct cast_tile *tile = &mirror->table.tiles[i];
-    if (tile->watched) tile->wanted_until = now;
+    if (tile->watched) tile->wanted_until = MAX(tile->wanted_until, now);
     if (new_origin) tile->size = 0;
   }
   cast_expire(&mirror->table, now, unsubscribe);

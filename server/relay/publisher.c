@@ -97,15 +97,11 @@ static void publish_next(void *argument) {
   snapshot_release(next.snapshot);
 }
 
-static bool has_zoomed_out_tiles(const struct snapshot *snapshot) {
-  return snapshot->tile_count && snapshot->tiles[snapshot->tile_count - 1].level;
-}
-
-/* Never the newest, which may be a paused world's last. Zoomed-out tiles do not come again either,
+/* Never the newest, which may be a paused world's last. Tiles wanted once do not come again either,
  * so they are spared if possible. Returns the snapshot for the caller to release. */
 static struct snapshot *skip_one(struct publisher *publisher) {
   size_t place = MAX_WAITING - 1;
-  while (place && has_zoomed_out_tiles(publisher->queue[place].snapshot)) place--;
+  while (place && publisher->queue[place].frame.reading.has_once) place--;
   struct waiting skipped = take_waiting(publisher, place);
   struct snapshot *heir = &publisher->queue[place].frame;
   heir->continuous = heir->continuous && skipped.frame.continuous;
@@ -122,6 +118,7 @@ static struct snapshot *skip_one(struct publisher *publisher) {
 void publisher_offer(struct publisher *publisher, struct snapshot *snapshot) {
   struct waiting new = {.snapshot = snapshot_retain(snapshot),
                         .frame = {.due = snapshot->due,
+                                  .reading = snapshot->reading,
                                   .status = snapshot->status,
                                   .continuous = snapshot->continuous,
                                   .edit_count = snapshot->edit_count}};

@@ -1,15 +1,14 @@
-/* What is asked of the world. Level 0 is a copy, and comes with every snapshot. A zoomed-out tile
- * costs about a generation over its area, so it is asked for only when a viewer is ready for it,
- * about ten times a second, and less often if the answers are slow. */
+/* What is asked of the world. Steady views come with every snapshot. Occasional ones are dear (a
+ * zoomed-out tile costs about a generation over its area), so they are asked for only when a viewer
+ * is ready, about ten times a second, and never during the respite that the world names. */
 #include <stdlib.h>
 
 #include "common/memory.h"
 #include "server/stream/state.h"
 
 #define WATCH_GAP (8 * MILLISECOND)
-#define FRAME_TIME (SECOND / 60)
 /* A little under a tenth of a second, which leaves room for a slow answer now and then. */
-#define COARSE_PERIOD (98 * MILLISECOND)
+#define ASKING_PERIOD (98 * MILLISECOND)
 #define GIVE_UP SECOND
 #define OVERVIEW_SAMPLES 128
 #define OVERVIEW_PERIOD (2 * SECOND)
@@ -70,12 +69,10 @@ static void want_overview(struct stream *stream) {
 void demand_arrived(struct stream *stream) {
   struct demand *demand = &stream->demand;
   struct moment *moment = stream->history.newest;
-  if (stream->history.newest_coarse != moment->number) return;
-  if (demand->outstanding) {
-    int64_t work = moment->arrived - demand->asked_at - 2 * FRAME_TIME;
-    demand->next_ask = MAX(demand->beat + COARSE_PERIOD, moment->arrived + 3 * work);
-    demand->outstanding = false;
-  }
+  const struct reading *reading = &moment->snapshot->reading;
+  demand->respite_until = moment->arrived + reading->respite;
+  if (!reading->has_once) return;
+  demand->next_ask = MIN(demand->next_ask, demand->beat + ASKING_PERIOD);
   if (demand->overview_view && overview_due(stream) <= moment->arrived &&
       moment_shows(moment, &stream->views, demand->overview_view))
     take_overview(stream, moment);
@@ -83,7 +80,7 @@ void demand_arrived(struct stream *stream) {
 
 static size_t list_wanted(const struct views *views, struct tile_id *out) {
   size_t count = 0;
-  for (size_t position = views->fine; position < views->used; position++) {
+  for (size_t position = 0; position < views->used; position++) {
     const struct watched_tile *tile = views_in_order(views, position);
     if (tile->wanted && out) out[count] = tile->id;
     count += tile->wanted;
@@ -91,13 +88,16 @@ static size_t list_wanted(const struct views *views, struct tile_id *out) {
   return count;
 }
 
-static void watch(struct stream *stream, bool with_coarse) {
+static void watch(struct stream *stream, bool with_wanted) {
   struct views *views = &stream->views;
-  /* A world that nobody watches sends no snapshots, so zoomed-out viewers watch its first tile. */
-  size_t count = MAX(views->fine, views->used > 0);
-  struct tile_id *tiles = allocate(views->used + 1, sizeof *tiles), *once = tiles + count;
-  for (size_t i = 0; i < views->fine; i++) tiles[i] = views_in_order(views, i)->id;
-  size_t once_count = with_coarse ? list_wanted(views, once) : 0;
+  struct tile_id *tiles = allocate(2 * views->used + 1, sizeof *tiles);
+  size_t count = 0;
+  for (size_t i = 0; i < views->fine; i++)
+    if (views_in_order(views, i)->steady_users) tiles[count++] = views_in_order(views, i)->id;
+  /* A world that nobody watches sends no snapshots, so occasional views watch its first tile. */
+  count = MAX(count, views->used > 0);
+  struct tile_id *once = tiles + count;
+  size_t once_count = with_wanted ? list_wanted(views, once) : 0;
   views->changed = false;
   stream->hooks.watch(stream->hooks.context, tiles, count, once, once_count);
   free(tiles);
@@ -111,19 +111,17 @@ int64_t demand_service(struct stream *stream, int64_t now) {
     want_overview(stream);
     again = INT64_MAX;
   }
-  bool coarse = list_wanted(&stream->views, NULL) > 0;
-  bool ask = coarse && demand->next_ask <= now;
+  bool wanted = list_wanted(&stream->views, NULL) > 0;
+  bool ask = wanted && MAX(demand->next_ask, demand->respite_until) <= now;
   if (ask) {
-    demand->outstanding = true;
-    demand->asked_at = now;
     /* A request that was a little late does not delay those after it. */
-    demand->beat = MIN(now, MAX(demand->beat + COARSE_PERIOD, now - COARSE_PERIOD / 2));
+    demand->beat = MIN(now, MAX(demand->beat + ASKING_PERIOD, now - ASKING_PERIOD / 2));
     demand->next_ask = now + GIVE_UP;
   }
   if (ask || (stream->views.changed && now - demand->watched_at >= WATCH_GAP)) {
     demand->watched_at = now;
     watch(stream, ask);
   }
-  if (coarse) again = MIN(again, demand->next_ask);
+  if (wanted) again = MIN(again, MAX(demand->next_ask, demand->respite_until));
   return stream->views.changed ? MIN(again, demand->watched_at + WATCH_GAP) : again;
 }

@@ -51,14 +51,15 @@ static void attach_cells(struct history *history, struct views *views, struct mo
   for (size_t i = 0; i < snapshot->tile_count; i++) {
     struct tile_id id = snapshot->tiles[i];
     moment->cell_bytes += tile_bytes(id.level, views->planes);
-    if (id.level) history->newest_coarse = moment->number;
     while (position < views->used && tile_key(views_in_order(views, position)->id) < tile_key(id))
       position++;
     if (position == views->used) continue;
     struct watched_tile *tile = views_in_order(views, position);
     if (tile_key(tile->id) != tile_key(id)) continue;
     moment->tiles[views->order[position]].cells = snapshot->cells[i];
+    if (!snapshot->reading.has_once) continue;
     tile->wanted = false;
+    if (!tile->steady_users) history->newest_occasional = moment->number;
   }
   history->cell_bytes += moment->cell_bytes;
 }
@@ -131,7 +132,7 @@ void history_trim(struct history *history) {
     if (number <= history->last_break || history->trace_bytes > MAX_TRACE_BYTES)
       drop_traces(history, moment);
     awaited |= moment->holds && history_is_fresh(history, moment);
-    if (number + RECENT_MOMENTS > newest->number || number == history->newest_coarse) continue;
+    if (number + RECENT_MOMENTS > newest->number || number == history->newest_occasional) continue;
     bool pinned = moment->pins && newest->arrived - moment->arrived < PIN_LIFETIME;
     if (!pinned && (!(moment->holds || awaited) || history->cell_bytes > MAX_HELD_BYTES))
       drop_cells(history, moment);

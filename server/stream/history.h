@@ -65,9 +65,9 @@ struct history {
   struct moment *ring[HISTORY_MOMENTS];
   uint64_t oldest;
   struct moment *newest;
-  uint64_t newest_coarse; /* the last moment with zoomed-out tiles */
-  uint64_t last_break;    /* the last moment that cannot be predicted */
-  uint64_t sequence;      /* of the last snapshot */
+  uint64_t newest_occasional; /* the last moment with tiles for occasional views */
+  uint64_t last_break;        /* the last moment that cannot be predicted */
+  uint64_t sequence;          /* of the last snapshot */
   size_t cell_bytes, trace_bytes;
 };
 

@@ -88,7 +88,7 @@ static void append_predicted(struct viewer *viewer, struct buffer *out) {
 static void append_plain_frame(struct viewer *viewer, struct rope *out) {
   struct stream *stream = viewer->stream;
   const struct moment *target = history_find(&stream->history, viewer->job.target);
-  if (viewer->view && !viewer->view->range.level && target->edition > viewer->edition)
+  if (viewer->view && viewer->view->steady && target->edition > viewer->edition)
     stream->counts.dropped_frames += target->edition - viewer->edition - 1;
   stream->counts.plain_frames++;
   size_t start = rope_size(out);

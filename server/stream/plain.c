@@ -1,6 +1,6 @@
 /* Plain frames. Every result is kept with its moment, so no tile is deflated twice against the
  * same base. Deflating shares the network thread: it gets a bounded share of the time, in short
- * slices, and viewers take turns a tile at a time, so a large view delays only itself. */
+ * slices, and viewers take turns, so a large view delays only itself. */
 #include <stdlib.h>
 
 #include "common/memory.h"
@@ -11,6 +11,8 @@
 #define MANY_NEWCOMERS 32
 #define NEWCOMER_RETRY (20 * MILLISECOND)
 #define SLICE (2 * MILLISECOND)
+/* An ordinary view's turn. A large or zoomed-out one gets a single tile. */
+#define ORDINARY_TURN_TILES 32
 #define BURST (60 * MILLISECOND)
 /* Deflating may take one part in this many of the time; less if the simulation wants it all. */
 #define SHARE 3
@@ -173,7 +175,7 @@ bool plain_start(struct viewer *viewer, struct view *view, struct moment *target
     }
     stream->newcomers_moment = target->number;
   }
-  viewer->job = (struct job){.target = target->number, .view = view};
+  viewer->job = (struct job){.target = target->number, .view = view, .began = now};
   target->pins++;
   advance(viewer, target);
   return true;
@@ -186,18 +188,20 @@ void plain_cancel(struct viewer *viewer) {
   viewer->job = (struct job){0};
 }
 
-/* Encodes a tile for a viewer in the queue. Returns the time that this took. */
+/* Encodes a little for a viewer in the queue. Returns the time that this took. */
 static int64_t take_turn(struct viewer *viewer) {
   struct stream *stream = viewer->stream;
-  set_encoding(viewer, false);
   struct moment *target = history_find(&stream->history, viewer->job.target);
+  if (!target || !target->tiles) set_encoding(viewer, false);
+  size_t tiles = view_is_ordinary(viewer->job.view) ? ORDINARY_TURN_TILES : 1;
   int64_t spent = 0;
-  if (target && target->tiles) {
+  for (; tiles && viewer->is_encoding && spent < SLICE; tiles--) {
     if (!encoding_for(viewer, target, viewer->job.slot, false)) {
       int64_t start = stream_now(stream);
       encoding_for(viewer, target, viewer->job.slot, true);
+      int64_t time = stream_now(stream) - start;
       /* Any longer, and the thread was not running. */
-      spent = MIN(stream_now(stream) - start, SLICE / 2);
+      spent += MIN(time, SLICE / 2);
     }
     advance(viewer, target);
   }

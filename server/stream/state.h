@@ -32,6 +32,7 @@ struct job {
   uint64_t target; /* a pinned moment; 0 if there is no job */
   struct view *view;
   size_t slot; /* the first that is not encoded */
+  int64_t began;
 };
 
 struct viewer {
@@ -79,10 +80,10 @@ struct arrival {
 };
 
 struct demand {
-  int64_t watched_at;         /* the last call of the watch hook */
-  int64_t asked_at, next_ask; /* of zoomed-out tiles */
-  int64_t beat;               /* when they would have been asked for, with exact timers */
-  bool outstanding;
+  int64_t watched_at;    /* the last call of the watch hook */
+  int64_t next_ask;      /* for the tiles of occasional views */
+  int64_t respite_until; /* which the world wants before that */
+  int64_t beat;          /* when they would have been asked for, with exact timers */
   struct view *overview_view;
   struct blob *overview; /* the whole record; NULL if there is none yet */
   uint64_t overview_version, overview_edition, overview_revision;
@@ -112,6 +113,7 @@ struct stream {
   size_t inbox_bytes;
 
   struct views views;
+  int64_t strained_until;
   struct history history;
   struct demand demand;
 

@@ -10,6 +10,8 @@
 #define ROUND_TIME_PER_VIEWER 5000 /* nanoseconds */
 #define MAX_ROUND_STRETCH 10.0
 #define MAX_STRETCHED_ROUND (100 * MILLISECOND)
+/* The strain ends when large views give way, so only trying them again shows whether they fit. */
+#define STRAIN_MEMORY (30 * SECOND)
 #define MAX_INBOX_BYTES ((size_t)128 << 20)
 
 struct stream *stream_create(const struct stream_hooks *hooks, uint64_t viewer_budget) {
@@ -76,6 +78,7 @@ static void adapt_viewers(struct stream *stream, const struct world_status *stat
       status_rests(status) == status_rests(&last->status) &&
       strcmp(status->rule.name, last->status.rule.name) == 0)
     return;
+  stream->strained_until = 0;
   struct viewer *viewer;
   TAILQ_FOREACH(viewer, &stream->everyone, everyone) {
     viewer_pardon(viewer);
@@ -86,6 +89,15 @@ static void adapt_viewers(struct stream *stream, const struct world_status *stat
   stream->demand.next_ask = 0;
   views->grid = status->grid;
   views->planes = planes;
+}
+
+static void note_strain(struct stream *stream, const struct arrival *arrival) {
+  if (arrival->snapshot->reading.strained) stream->strained_until = arrival->at + STRAIN_MEMORY;
+  bool strained = arrival->at < stream->strained_until;
+  if (strained == stream->views.strained) return;
+  stream->views.strained = strained;
+  struct viewer *viewer;
+  TAILQ_FOREACH(viewer, &stream->everyone, everyone) viewer->unresolved = true;
 }
 
 /* Quick to give way and slow to come back, so that the simulation is seldom late. */
@@ -112,6 +124,7 @@ void stream_take_snapshots(struct stream *stream) {
       stream->counts.lost_snapshots += snapshot->sequence - history->sequence - 1;
     stretch_rounds(stream, snapshot->late);
     adapt_viewers(stream, &snapshot->status);
+    note_strain(stream, &arrivals[i]);
     history_add(history, &stream->views, snapshot, arrivals[i].at);
     predicted_trace(stream);
     demand_arrived(stream);

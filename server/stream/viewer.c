@@ -4,8 +4,9 @@
 #include "server/stream/state.h"
 
 #define MAX_COORDINATE ((INT64_C(1) << 53) - 1)
-/* A zoomed-out moment older than this is not worth sending while the world moves. */
+/* An occasional view's moment older than this is not worth sending while the world moves. */
 #define STALE (200 * MILLISECOND)
+#define LONGEST_JOB (1500 * MILLISECOND)
 #define CROWDED_RETRY (2 * SECOND)
 
 struct viewer *stream_join(struct stream *stream, void *connection) {
@@ -143,7 +144,7 @@ static void resolve(struct viewer *viewer, int64_t now) {
     for (; !viewer->next; level++) {
       struct tile_range range = views_cover(views, viewer->area, level);
       if (range_slots(range) > VIEW_MAX_TILES) continue;
-      bool predicts = !level && viewer->predicts && !viewer->fallback.plain_only;
+      bool predicts = viewer->predicts && !viewer->fallback.plain_only;
       viewer->next = view_acquire(views, range, predicts, viewer->view);
       if (!viewer->next) viewer->crowded_at = now;
     }
@@ -184,15 +185,16 @@ static struct moment *next_in_turn(struct viewer *viewer) {
 static struct moment *find_target(struct viewer *viewer, struct view *view, int64_t now) {
   struct stream *stream = viewer->stream;
   struct moment *newest = stream->history.newest;
-  struct moment *next = view->range.level ? NULL : next_in_turn(viewer);
+  struct moment *next = view->steady ? next_in_turn(viewer) : NULL;
   if (next) return next;
-  if (!view->range.level) return moment_shows(newest, &stream->views, view) ? newest : NULL;
+  if (moment_shows(newest, &stream->views, view)) return newest;
+  if (view->steady) return NULL;
 
-  struct moment *coarse = history_find(&stream->history, stream->history.newest_coarse);
-  if (coarse && coarse->edition >= viewer->edition + (view == viewer->view) &&
-      (coarse->edition == newest->edition || now - coarse->arrived < STALE) &&
-      moment_shows(coarse, &stream->views, view))
-    return coarse;
+  struct moment *last = history_find(&stream->history, stream->history.newest_occasional);
+  if (last && last->edition >= viewer->edition + (view == viewer->view) &&
+      (last->edition == newest->edition || now - last->arrived < STALE) &&
+      moment_shows(last, &stream->views, view))
+    return last;
   view_want(&stream->views, view);
   return NULL;
 }
@@ -270,9 +272,28 @@ static enum plan plan_cells(struct viewer *viewer, int64_t now) {
   return viewer->is_encoding ? PLAN_NOTHING : PLAN_PLAIN;
 }
 
+/* A view that gives way at the encoder might never be finished, so it is swapped for a coarser. */
+static void abandon_slow_job(struct viewer *viewer, int64_t now) {
+  struct stream *stream = viewer->stream;
+  const struct view *view = viewer->job.view;
+  if (!viewer->is_encoding || now - viewer->job.began < LONGEST_JOB || view_is_ordinary(view) ||
+      view->slots == 1 || status_rests(&stream->history.newest->status))
+    return;
+  /* Level 1 takes as many bytes as level 0. */
+  viewer->fallback.coarser =
+      MAX(view->range.level + 1U, 2U) - MIN(viewer->level, view->range.level);
+  viewer->fallback.since = now;
+  stream->counts.fallbacks++;
+  plain_cancel(viewer);
+  view_release(&stream->views, viewer->next);
+  viewer->next = NULL;
+  viewer->unresolved = true;
+}
+
 enum plan viewer_plan(struct viewer *viewer, int64_t now) {
   const struct history *history = &viewer->stream->history;
   if (rect_is_empty(viewer->area) || !history->newest) return PLAN_NOTHING;
+  abandon_slow_job(viewer, now);
   if (viewer->job.target) {
     const struct moment *target = history_find(history, viewer->job.target);
     if (target && target->tiles)

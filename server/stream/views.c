@@ -7,8 +7,6 @@
 /* Level 0 is read for every frame, and its limit is shared among the planes. */
 #define MAX_FINE_TILES 3072
 #define MAX_TILES 1280
-/* Views larger than this may use only half of a limit, which leaves room for ordinary screens. */
-#define LARGE_VIEW_TILES 128
 
 void views_free(struct views *views) {
   free(views->tiles);
@@ -70,7 +68,7 @@ static uint16_t acquire_tile(struct views *views, struct tile_id id) {
     *place = index;
     views->tiles[index] = (struct watched_tile){.id = id, .born = views->next_moment};
     views->fine += !id.level;
-    views->changed |= !id.level || views->used == 1;
+    views->changed |= views->used == 1;
   }
   views_in_order(views, position)->users++;
   return views->order[position];
@@ -85,7 +83,7 @@ static void release_tile(struct views *views, uint16_t index) {
   memmove(place, place + 1, (--views->used - position) * sizeof *place);
   views->order[views->used] = index;
   views->fine -= !tile->id.level;
-  views->changed |= !tile->id.level || !views->used;
+  views->changed |= !views->used;
 }
 
 static bool has_room(const struct views *views, struct tile_range range,
@@ -139,12 +137,25 @@ static void count_predictor(struct views *views, const struct view *view, int ch
   }
 }
 
+static void count_steady_user(struct views *views, const struct view *view, int change) {
+  for (size_t slot = 0; slot < view->slots; slot++) {
+    struct watched_tile *tile = &views->tiles[view->tiles[slot]];
+    views->changed |= !tile->steady_users;
+    tile->steady_users += change;
+    views->changed |= !tile->steady_users;
+  }
+}
+
 struct view *view_acquire(struct views *views, struct tile_range range, bool predicts,
                           const struct view *replacing) {
+  bool steady = !range.level && !(views->strained && range_slots(range) > LARGE_VIEW_TILES);
+  predicts &= steady;
   size_t bucket = (range.column + 37U * range.row + 601U * range.level) % VIEW_BUCKETS;
   struct view *view;
   LIST_FOREACH(view, &views->buckets[bucket], link) {
-    if (view->predicts != predicts || memcmp(&view->range, &range, sizeof range) != 0) continue;
+    if (view->steady != steady || view->predicts != predicts ||
+        memcmp(&view->range, &range, sizeof range) != 0)
+      continue;
     view->users++;
     return view;
   }
@@ -152,6 +163,7 @@ struct view *view_acquire(struct views *views, struct tile_range range, bool pre
 
   view = allocate(1, sizeof *view);
   *view = (struct view){.range = range,
+                        .steady = steady,
                         .predicts = predicts,
                         .users = 1,
                         .serial = ++views->serials,
@@ -159,6 +171,7 @@ struct view *view_acquire(struct views *views, struct tile_range range, bool pre
   view->tiles = allocate(view->slots, sizeof *view->tiles);
   for (size_t slot = 0; slot < view->slots; slot++)
     view->tiles[slot] = acquire_tile(views, range_tile(range, views->grid, slot));
+  if (steady) count_steady_user(views, view, 1);
   if (predicts) {
     find_rim(views, view);
     count_predictor(views, view, 1);
@@ -169,6 +182,7 @@ struct view *view_acquire(struct views *views, struct tile_range range, bool pre
 
 void view_release(struct views *views, struct view *view) {
   if (!view || --view->users) return;
+  if (view->steady) count_steady_user(views, view, -1);
   if (view->predicts) count_predictor(views, view, -1);
   for (size_t slot = 0; slot < view->slots; slot++) release_tile(views, view->tiles[slot]);
   LIST_REMOVE(view, link);

@@ -16,6 +16,15 @@
 #define LATE_AFTER (25 * MILLISECOND)
 #define LONGEST_FRAME_INTERVAL (250 * MILLISECOND)
 
+/* Tiles that are wanted once get one part in so many of the time: fewer while time is short, but
+ * they still come every second, if the larger share allows that. */
+#define ONCE_PARTS 3
+#define SCARCE_ONCE_PARTS 40
+#define LONGEST_RESPITE SECOND
+/* Being late for this long is no hiccup, and snapshots that take this long are a cause of it. */
+#define STRAINED_AFTER (300 * MILLISECOND)
+#define COSTLY_FRAME MILLISECOND
+
 /* While the world runs, it is counted this often at most, for one part in so many of the time. */
 #define COUNT_INTERVAL (100 * MILLISECOND)
 #define COUNT_PARTS 100
@@ -170,9 +179,11 @@ static struct snapshot *repeat_last(struct world *world) {
 
 static struct snapshot *request_picture(struct world *world) {
   struct frames *frames = &world->frames;
+  bool has_once = frames->once.size;
   size_t count = choose_tiles(frames, world->board.shape.grid);
   struct world_status status = frames_status(world);
   struct snapshot *snapshot = snapshot_create(&status, (struct tile_id *)frames->once.data, count);
+  snapshot->reading.has_once = has_once;
   snapshot->continuous = frames->continuous;
   snapshot->edit_count = frames->edit_count;
   memcpy(snapshot->edits, frames->edits, sizeof snapshot->edits);
@@ -192,12 +203,42 @@ void frames_begin(struct world *world) {
   int64_t lateness = frames->began - (frames->due ? frames->due : now);
   frames->pending->due = clock_wall() - lateness;
   frames->pending->late = lateness > LATE_AFTER;
+  bool overdue = !world->controls.paused && now - pace_next(&world->pace) > LATE_AFTER;
+  if (!overdue || simulation_is_sprinting(world)) frames->punctual_at = frames->began;
   if (frames->urgent) frames->prompted = now;
   frames->wanted_at = NEVER;
   frames->due = 0;
   frames->stepped = 0;
   frames->urgent = false;
-  frames->cost = simulation_spent(world, STAGE_FRAME, frames->began);
+  frames->spent = simulation_spent(world, STAGE_FRAME, frames->began);
+}
+
+/* Those who want all their tiles once watch the first, only to hear that the world has moved. */
+static bool has_steady_viewers(const struct frames *frames) {
+  const struct tile_id *tiles = (const struct tile_id *)frames->watched.data;
+  for (size_t i = 0; i < frames->watched.size / sizeof *tiles; i++)
+    if (tile_key(tiles[i])) return true;
+  return false;
+}
+
+/* Tiles that are wanted once pay for their own time, so that they do not space out the others. */
+static void account(struct world *world, struct reading *reading) {
+  struct frames *frames = &world->frames;
+  int64_t now = clock_now(), late_for = frames->began - frames->punctual_at;
+  if (reading->has_once) {
+    frames->once_at = now;
+    frames->once_cost = MAX(frames->spent - frames->cost, 0);
+    frames->cost = MIN(frames->cost, frames->spent);
+  } else {
+    frames->cost = frames->spent;
+  }
+  if (world->controls.paused && !world->step.request) return;
+  bool sprinting = simulation_is_sprinting(world);
+  int64_t respite = ONCE_PARTS * frames->once_cost;
+  if (sprinting || (late_for && has_steady_viewers(frames)))
+    respite = MAX(respite, MIN(SCARCE_ONCE_PARTS * frames->once_cost, LONGEST_RESPITE));
+  reading->respite = MAX(frames->once_at + respite - now, 0);
+  reading->strained = frames->cost > COSTLY_FRAME && (sprinting || late_for > STRAINED_AFTER);
 }
 
 void frames_finish(struct world *world) {
@@ -213,13 +254,14 @@ void frames_finish(struct world *world) {
       return;
     }
   }
+  frames->spent += simulation_spent(world, STAGE_FRAME, began);
+  account(world, &snapshot->reading);
   snapshot->sequence = ++world->meters.snapshots;
   pthread_mutex_lock(&world->listener_lock);
   if (world->listener.snapshot) world->listener.snapshot(world->listener.context, snapshot);
   pthread_mutex_unlock(&world->listener_lock);
   snapshot_release(frames->last);
   frames->last = snapshot;
-  frames->cost += simulation_spent(world, STAGE_FRAME, began);
 }
 
 void frames_free(struct frames *frames) {

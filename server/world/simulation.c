@@ -123,7 +123,7 @@ bool simulation_is_mid_generation(const struct world *world) {
   return (world->step.request || is_running(world)) && engine_mid_generation(world->board.engine);
 }
 
-static bool is_sprinting(const struct world *world) {
+bool simulation_is_sprinting(const struct world *world) {
   return world->step.request || (is_running(world) && world->controls.speed == SPEED_MAX);
 }
 
@@ -159,7 +159,7 @@ static void schedule_frame(struct world *world, uint64_t done) {
   int64_t due = pace_next(pace);
   if (!world->step.request) pace->done += done;
   world->frames.stepped += done;
-  if (is_sprinting(world)) {
+  if (simulation_is_sprinting(world)) {
     frames_want(world, SPRINT_FRAME_INTERVAL, SPRINT_FRAME_PARTS);
   } else if (pace_is_behind(pace, clock_now())) {
     frames_want(world, BEHIND_FRAME_INTERVAL, BEHIND_FRAME_PARTS);
@@ -173,7 +173,7 @@ static void schedule_frame(struct world *world, uint64_t done) {
 
 static void advance(struct world *world, uint64_t count) {
   /* At full speed nobody waits for a given frame, so its tiles come back while the engine works. */
-  if (is_sprinting(world) && !world->frames.urgent) frames_begin(world);
+  if (simulation_is_sprinting(world) && !world->frames.urgent) frames_begin(world);
   uint64_t done = simulation_advance(world, world->position.generation, count);
   frames_finish(world);
   if (!done) return;
@@ -198,7 +198,7 @@ static int64_t take_turn(struct world *world) {
     frames_count_some(world);
   else if (count)
     advance(world, count);
-  if (world->frames.urgent || !count || !is_sprinting(world)) publish(world);
+  if (world->frames.urgent || !count || !simulation_is_sprinting(world)) publish(world);
   keyframes_tend(world, world->position);
   saving_tend(world);
   if (commands_wait || world->step.request || world->frames.counting) return 0;

@@ -56,13 +56,16 @@ struct meters {
 
 struct frames {
   struct buffer watched, once;
-  struct snapshot *last;    /* the latest that was published */
-  struct snapshot *pending; /* its tiles are on their way */
-  int64_t wanted_at;        /* when to make the next, or NEVER */
-  int64_t due;              /* the time that the next stands for, or 0 for when it is made */
-  int64_t began, cost;      /* of the latest */
-  int64_t prompted;         /* when one was last made out of turn */
-  uint64_t stepped;         /* generations since the latest */
+  struct snapshot *last;      /* the latest that was published */
+  struct snapshot *pending;   /* its tiles are on their way */
+  int64_t wanted_at;          /* when to make the next, or NEVER */
+  int64_t due;                /* the time that the next stands for, or 0 for when it is made */
+  int64_t began, cost;        /* of the latest; the cost leaves out tiles that were wanted once */
+  int64_t spent;              /* on `pending`, so far */
+  int64_t once_at, once_cost; /* of the latest such tiles */
+  int64_t punctual_at;        /* when one was last made on time */
+  int64_t prompted;           /* when one was last made out of turn */
+  uint64_t stepped;           /* generations since the latest */
   bool urgent, continuous;
   size_t edit_count;
   struct rect edits[SNAPSHOT_MAX_EDITS];
@@ -145,6 +148,7 @@ void simulation_ring(struct world *world);
 /* Steps the engine for one slice, and returns how many generations that made. */
 uint64_t simulation_advance(struct world *world, uint64_t generation, uint64_t count);
 /* Whether a generation, or its count, is part done, and is going to be finished. */
+bool simulation_is_sprinting(const struct world *world);
 bool simulation_is_mid_generation(const struct world *world);
 /* Logs the text and tells the controllers. Any thread. */
 void simulation_warn(struct world *world, const char *text);

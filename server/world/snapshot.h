@@ -22,11 +22,19 @@ struct world_status {
   uint64_t steps_left, steps_total; /* of that, in its own units */
 };
 
+/* Reading tiles shares the device with stepping. This is how the time is holding out. */
+struct reading {
+  bool has_once;   /* tiles that were asked for only once are here */
+  bool strained;   /* reading the others costs frames or speed, so fewer should be watched */
+  int64_t respite; /* how long to wait before asking for tiles once again */
+};
+
 struct snapshot {
   atomic_uint references;
   uint64_t sequence; /* one more than the snapshot before, unless some were lost */
   int64_t due;       /* clock_wall() at which this generation was due, or the change was made */
   bool late;         /* the simulation in this process is not keeping to its set speed */
+  struct reading reading;
   struct world_status status;
 
   /* If `continuous`, these cells are the previous snapshot's, stepped by the difference in

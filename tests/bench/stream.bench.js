@@ -1,5 +1,5 @@
 // What a viewer costs, and how many one server holds. Arguments choose the parts: bytes, plain,
-// zoomed, prompt, crowd, scatter, command, memory, reconnect, greedy.
+// zoomed, prompt, crowd, scatter, command, memory, reconnect, greedy, beside.
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../support/client.js";
 import { peakMemory, startServer, temporaryFolder, TOKEN, until } from "../support/server.js";
@@ -160,8 +160,44 @@ function greedy() {
   });
 }
 
+/** Frames a second of the first client and of the second, and generations a second, once things have settled. */
+async function ratesOf(clients) {
+  await sleep(2000);
+  const counts = () => [clients[0].frames, clients[1]?.frames, clients[0].frame.generation];
+  const before = counts();
+  await sleep(3000);
+  return counts().map((count, i) => Math.round((count - before[i]) / 3));
+}
+
+/** Worlds that leave little time for reading back. Under B34/S34 a soup never settles, even at full speed. */
+async function beside() {
+  const anywhere = (side) => Math.floor(Math.random() * side);
+  const huge = (i) => ({ x: -8192 + (i % 2) * 7680, y: -8192 + (i >> 1) * 5120, width: 7680, height: 5120, predict: true });
+  const jump = (client, level = anywhere(5)) =>
+    client.view({ x: anywhere(16384), y: anywhere(16384), width: 1920 << level, height: 1080 << level, level, predict: true });
+  for (const [name, args] of [
+    ["16384^2", ["--size", "16384x16384"]],
+    ["8192^2 at `max`", ["--size", "8192x8192", "--speed", "max", "--rule", "B34/S34"]],
+  ]) {
+    await withServer(args, async (server) => {
+      const ordinary = await connect(server, { view: { predict: true }, decode: false });
+      const [alone, , speed] = await ratesOf([ordinary]);
+      const report = async (kind, others) => {
+        const [frames, theirs, slowed] = await ratesOf([ordinary, ...others]);
+        const measured = `${frames} frames/s (alone ${alone}) at ${slowed} generations/s (${speed}); they get ${theirs}`;
+        row(`A full-HD viewer of ${name}, beside four ${kind} ones`, measured, "", "");
+      };
+      const others = await Promise.all([0, 1, 2, 3].map((i) => connect(server, { view: huge(i), decode: false })));
+      await report("600-tile", others);
+      const jumping = setInterval(() => others.forEach((client) => jump(client)), 50);
+      await report("restless", others).finally(() => clearInterval(jumping));
+      await Promise.all([ordinary, ...others].map((client) => client.close()));
+    });
+  }
+}
+
 row("Default world, 60 generations/s, load tool on the same machine", "Measured", "Must", "Aim");
 row("---", "---", "---", "---");
-for (const part of [bytes, plain, zoomed, prompt, crowd, scatter, command, memory, reconnect, greedy]) {
+for (const part of [bytes, plain, zoomed, prompt, crowd, scatter, command, memory, reconnect, greedy, beside]) {
   if (process.argv.length === 2 || process.argv.includes(part.name)) await part();
 }

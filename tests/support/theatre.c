@@ -12,8 +12,6 @@
 /* Last, since its fail() would take the place of ours. */
 #include <cmocka.h>
 
-/* Looking at the clock takes time, so that the encoder's budget runs out as it really would. */
-#define CLOCK_STEP 20000
 #define NOISE_WORDS 65521
 
 /* A message on its way to a viewer or, with no bytes, an ack on its way back. */
@@ -25,7 +23,10 @@ struct parcel {
   uint8_t bytes[];
 };
 
-static int64_t read_clock(void *context) { return ((struct theatre *)context)->now += CLOCK_STEP; }
+static int64_t read_clock(void *context) {
+  struct theatre *theatre = context;
+  return theatre->now += theatre->clock_step;
+}
 
 static void wake(void *context) { ((struct theatre *)context)->next_service = 0; }
 
@@ -91,6 +92,11 @@ static void publish(struct theatre *theatre) {
   snapshot->sequence = ++pending->sequence;
   snapshot->due = theatre->now;
   snapshot->late = theatre->late;
+  if (theatre->once_count) theatre->once_at = theatre->now;
+  snapshot->reading = (struct reading){
+      .has_once = theatre->once_count,
+      .strained = theatre->affordable_tiles && theatre->watched_count > theatre->affordable_tiles,
+      .respite = MAX(theatre->once_at + theatre->respite - theatre->now, 0)};
   snapshot->continuous = pending->continuous;
   snapshot->edit_count = pending->edit_count;
   memcpy(snapshot->edits, pending->edits, sizeof pending->edits);
@@ -264,6 +270,7 @@ void theatre_pause(struct theatre *theatre, bool paused) {
 struct theatre *theatre_open(struct grid grid, const char *rule, uint64_t budget, uint64_t seed) {
   struct theatre *theatre = allocate(1, sizeof *theatre);
   struct stream_hooks hooks = {theatre, wake, ready, watch, read_clock};
+  theatre->clock_step = 20000;
   theatre->stream = stream_create(&hooks, budget);
   theatre->now = theatre->next_tick = 1000 * SECOND;
   theatre->random = seed;

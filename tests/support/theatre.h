@@ -33,13 +33,18 @@ struct seat {
 struct theatre {
   struct stream *stream;
   int64_t now, next_tick, next_service;
+  /* Looking at the clock takes this long, so that the encoder's budget runs out as it really would.
+   */
+  int64_t clock_step;
   uint64_t random;
 
   struct world_status status;
   struct bitmap cells;
-  unsigned pace;  /* generations a tick */
-  bool late;      /* what snapshots say of the simulation */
-  bool lose_next; /* the next snapshot is not delivered */
+  unsigned pace;            /* generations a tick */
+  bool late;                /* what snapshots say of the simulation */
+  size_t affordable_tiles;  /* with more than these watched it is strained; 0 for no limit */
+  int64_t respite, once_at; /* that it wants after tiles asked for once, and when those last were */
+  bool lose_next;           /* the next snapshot is not delivered */
   /* The cells are noise that follows no rule, and viewers decode no tiles: fast, for flow tests. */
   bool sham;
   struct snapshot pending; /* what the next snapshot says of the changes before it */

@@ -57,6 +57,16 @@ test("every relay shows exact cells, plain, predicted and zoomed out, whichever 
   for (const client of zoomed) await client.until(() => client.picture.overview);
 });
 
+test("a large view at a relay of a world at full speed stays live, and ends exact", async (t) => {
+  const cluster = await Cluster.open(t);
+  const origin = await cluster.origin(["--size", "153600x16", "--speed", "max"]);
+  const [relay] = await cluster.relays(1);
+  const client = await join(t, relay, { view: { x: 0, y: 0, width: 153600, height: 16 } });
+  await client.until(() => client.frames > 5);
+  await client.reach(await relay.command({ op: "config", paused: true }));
+  assertSameCells(await client.cells(), await serverCells(origin), "once paused");
+});
+
 test("people at different relays see each other's commands, cursors, lead and number", async (t) => {
   const { origin, relays } = await withThreeRelays(t, ["--size", "64x64", "--paused"]);
   const ada = await join(t, relays[0], { token: TOKEN, name: "Ada", view: EVERYTHING });

@@ -162,6 +162,59 @@ static void huge_restless_views_leave_room_for_others(void **state) {
   theatre_close(theatre);
 }
 
+static void large_views_give_way_while_the_world_is_strained(void **state) {
+  (void)state;
+  struct theatre *theatre = open_sham(16384, 100 * STREAM_DEFAULT_BUDGET);
+  theatre->affordable_tiles = 100;
+  theatre->respite = SECOND / 2;
+  struct seat *modest = sit(theatre, 0, 0, true), *large = theatre_join(theatre, 1);
+  seat_view(large, (struct rect){0, 0, 3840, 2304}, 0, true, false);
+  theatre_run(theatre, SECOND);
+  start_measuring(modest);
+  start_measuring(large);
+  theatre_run(theatre, 4 * SECOND);
+  assert_int_equal(theatre->watched_count, range_slots(modest->picture.range));
+  assert_in_range(modest->frames, 235, 245);
+  assert_in_range(large->frames, 6, 8);
+  assert_int_equal(large->picture.range.level, 0);
+  assert_ends_exact(theatre, large);
+
+  theatre->affordable_tiles = 0;
+  theatre_pause(theatre, false);
+  theatre_run(theatre, SECOND);
+  start_measuring(large);
+  theatre_run(theatre, SECOND);
+  assert_in_range(large->frames, 55, 65);
+  theatre_close(theatre);
+}
+
+static void huge_plain_views_neither_take_the_encoder_nor_starve(void **state) {
+  (void)state;
+  struct theatre *theatre = open_sham(32768, 100 * STREAM_DEFAULT_BUDGET);
+  theatre->affordable_tiles = 100;
+  theatre->status.speed = SPEED_MAX;
+  theatre->pace = 100;
+  theatre->clock_step = 100000; /* so a tile takes this long */
+  struct seat *modest = theatre_join(theatre, 0);
+  seat_view(modest, full_hd, 0, false, false);
+  theatre_run(theatre, 2 * SECOND);
+  start_measuring(modest);
+  theatre_run(theatre, 2 * SECOND);
+  uint64_t alone = modest->frames;
+  for (int64_t i = 1; i <= 4; i++)
+    seat_view(theatre_join(theatre, i), (struct rect){0, i * 5120, 7680, 5120}, 0, false, false);
+  start_measuring(modest);
+  theatre_run(theatre, 2 * SECOND);
+  assert_in_range(modest->frames, alone * 2 / 3, alone);
+  for (int round = 0; round < 4; round++) {
+    for (size_t i = 1; i <= 4; i++) start_measuring(&theatre->seats[i]);
+    theatre_run(theatre, 4 * SECOND);
+    for (size_t i = 1; i <= 4; i++) assert_true(theatre->seats[i].frames > 0);
+  }
+  assert_ends_exact(theatre, &theatre->seats[1]);
+  theatre_close(theatre);
+}
+
 static void a_crowd_gives_way_while_the_simulation_is_late(void **state) {
   (void)state;
   struct theatre *theatre = open_sham(4096, STREAM_DEFAULT_BUDGET);
@@ -212,6 +265,8 @@ int main(void) {
       cmocka_unit_test(a_stalled_viewer_is_sent_little_and_then_the_present),
       cmocka_unit_test(zoomed_out_tiles_are_read_ten_times_a_second),
       cmocka_unit_test(huge_restless_views_leave_room_for_others),
+      cmocka_unit_test(large_views_give_way_while_the_world_is_strained),
+      cmocka_unit_test(huge_plain_views_neither_take_the_encoder_nor_starve),
       cmocka_unit_test(a_crowd_gives_way_while_the_simulation_is_late),
       cmocka_unit_test(a_flood_of_newcomers_shares_its_keys),
   };

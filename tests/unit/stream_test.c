@@ -243,6 +243,28 @@ static void a_pan_and_an_edit_send_only_their_tiles(void **state) {
   theatre_close(theatre);
 }
 
+static void a_large_view_is_exact_as_it_gives_way_and_returns(void **state) {
+  (void)state;
+  struct theatre *theatre = open_soup(34000, 3, EDGES_TORUS);
+  struct seat *large = theatre_join(theatre, 0), *small = theatre_join(theatre, 1);
+  seat_view(large, (struct rect){0, 0, 34000, 3}, 0, true, false);
+  theatre->respite = 5 * THEATRE_TICK;
+  for (int64_t round = 0; round < 4; round++) {
+    bool strained = round % 2;
+    theatre->affordable_tiles = strained ? 10 : 0;
+    theatre->status.speed++;
+    seat_view(small, (struct rect){round * 300, 0, 600, 3}, 0, true, true);
+    theatre_run(theatre, 8 * THEATRE_TICK);
+    unsigned predicted = large->picture.records[RECORD_PREDICT];
+    uint64_t frames = large->frames;
+    theatre_scatter(theatre, (struct rect){17000, 0, 900, 3}, 50);
+    theatre_run(theatre, 12 * THEATRE_TICK);
+    assert_in_range(large->frames - frames, strained ? 1 : 11, strained ? 3 : 13);
+    if (strained) assert_int_equal(large->picture.records[RECORD_PREDICT], predicted);
+  }
+  theatre_close(theatre);
+}
+
 static void a_faulty_viewer_is_put_right(void **state) {
   (void)state;
   struct theatre *theatre = open_soup(100, 40, EDGES_DEAD);
@@ -315,6 +337,7 @@ int main(void) {
       cmocka_unit_test(blinkers_go_as_plain_frames_of_a_few_bytes),
       cmocka_unit_test(a_crowd_gets_several_frames_in_each_message),
       cmocka_unit_test(a_pan_and_an_edit_send_only_their_tiles),
+      cmocka_unit_test(a_large_view_is_exact_as_it_gives_way_and_returns),
       cmocka_unit_test(a_faulty_viewer_is_put_right),
       cmocka_unit_test(a_still_picture_hears_of_new_viewers),
       cmocka_unit_test(bad_messages_are_refused_by_cause),
