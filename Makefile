@@ -16,7 +16,7 @@ LINK = $(CC) -pthread $(SANITIZER_$(SANITIZE)) $(CFLAGS) $(LDFLAGS) -Wl,--as-nee
   $(shell pkg-config --libs $(LIBRARIES)) -lm
 
 SOURCES := $(sort $(shell find common server -name '*.c'))
-ASSETS := $(sort $(shell find shaders client_web -type f ! -name '.*'))
+ASSETS := $(sort $(shell find shaders client_web -type f ! -name '.*' ! -name package.json))
 OBJECTS := $(filter-out %/main.o,$(SOURCES:%.c=$(BUILD)/%.o)) $(BUILD)/embedded.o
 ARCHIVE := $(BUILD)/libglidercast.a
 
