@@ -1,10 +1,18 @@
 // The viewer and the test client read the bytes that tests/unit/wire_test.c holds the server to.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { Duplex } from "node:stream";
 import { test } from "node:test";
+import { createInflateRaw } from "node:zlib";
 import { Decoder, inflateFrame } from "../../client_web/stream/decoder.js";
 import { checksum, parseMessage } from "../../client_web/stream/records.js";
 import { Picture, splitRecords } from "../support/picture.js";
+
+// Node 18's own lacks "deflate-raw". The browser tests use the real one.
+globalThis.DecompressionStream = function (format) {
+  assert.equal(format, "deflate-raw");
+  return Duplex.toWeb(createInflateRaw());
+};
 
 const fixture = JSON.parse(readFileSync(new URL("../fixtures/frames/message.json", import.meta.url)));
 const bytesOf = (frames) => Buffer.from(frames.flatMap(({ records }) => records).join("").replaceAll(" ", ""), "hex");
