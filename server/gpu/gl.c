@@ -214,9 +214,13 @@ void scratch_free(struct scratch *scratch) {
   *scratch = (struct scratch){0};
 }
 
+void readback_reserve(struct scratch *readback, size_t bytes) {
+  reserve(readback, bytes, GL_STREAM_READ);
+}
+
 void readback_start(struct scratch *readback, GLuint from, size_t bytes) {
   if (!bytes) return;
-  reserve(readback, bytes, GL_STREAM_READ);
+  readback_reserve(readback, bytes);
   gpu_copy(from, 0, readback->id, 0, bytes);
   glFlush();
 }

@@ -74,6 +74,8 @@ void scratch_free(struct scratch *scratch);
 /* Results come back in two steps, so that the device need not be waited for in between: a copy
  * into memory that the host can read quickly, then a copy out of it. */
 void readback_start(struct scratch *readback, GLuint from, size_t bytes);
+/* In place of that, for a caller that makes the copies itself. */
+void readback_reserve(struct scratch *readback, size_t bytes);
 void readback_finish(const struct scratch *readback, void *out, size_t bytes);
 /* Both steps at once. */
 void gpu_download(struct gpu *gpu, GLuint from, void *out, size_t bytes);

@@ -180,15 +180,12 @@ static void stage_tiles(struct transfer *transfer, const struct field *field, st
   }
 }
 
-void transfer_request_tiles(struct transfer *transfer, const struct field *field,
-                            const struct tile_id *tiles, size_t count) {
-  transfer->tile_bytes = 0;
-  for (size_t i = 0; i < count; i++)
-    transfer->tile_bytes += tile_bytes(tiles[i].level, field->planes);
-  if (!count) return;
-  scratch_reserve(&transfer->staging, transfer->tile_bytes);
+/* Stages `count` tiles, of `bytes` in all, one after another. */
+static void stage_batch(struct transfer *transfer, const struct field *field,
+                        const struct tile_id *tiles, size_t count, size_t bytes) {
+  scratch_reserve(&transfer->staging, bytes);
   /* Kernels write only what lies inside the world. */
-  gpu_zero(transfer->gpu, transfer->staging.id, transfer->tile_bytes);
+  gpu_zero(transfer->gpu, transfer->staging.id, bytes);
   size_t offset = 0;
   for (size_t i = 0, run; i < count; i += run) {
     run = 1;
@@ -198,7 +195,25 @@ void transfer_request_tiles(struct transfer *transfer, const struct field *field
     stage_tiles(transfer, field, tiles[i], run, offset);
     offset += run * tile_bytes(tiles[i].level, field->planes);
   }
-  readback_start(&transfer->tile_readback, transfer->staging.id, transfer->tile_bytes);
+}
+
+void transfer_request_tiles(struct transfer *transfer, const struct field *field,
+                            const struct tile_id *tiles, size_t count) {
+  transfer->tile_bytes = 0;
+  for (size_t i = 0; i < count; i++)
+    transfer->tile_bytes += tile_bytes(tiles[i].level, field->planes);
+  if (!count) return;
+  readback_reserve(&transfer->tile_readback, transfer->tile_bytes);
+  /* Relays together can watch more than one storage buffer may hold. */
+  for (size_t first = 0, end = 0, offset = 0; first < count; first = end) {
+    size_t bytes = 0;
+    while (end < count && bytes < transfer->gpu->max_block_bytes / 2)
+      bytes += tile_bytes(tiles[end++].level, field->planes);
+    stage_batch(transfer, field, tiles + first, end - first, bytes);
+    gpu_copy(transfer->staging.id, 0, transfer->tile_readback.id, offset, bytes);
+    offset += bytes;
+  }
+  glFlush();
 }
 
 void transfer_fetch_tiles(struct transfer *transfer, uint8_t *out) {

@@ -171,6 +171,8 @@ static void tiles_of_every_level_match_the_cells(void **state) {
           bytes += tile_bytes(level, mirror->cells.planes);
         }
     uint8_t *out = allocate(bytes, 1), *at = out;
+    /* So that they do not all fit in one storage buffer. */
+    mirror->engine->gpu.max_block_bytes = 7 * TILE_SHADE_BYTES;
     engine_request_tiles(mirror->engine, tiles, count);
     engine_clear(mirror->engine, grid_rect(grid));
     engine_fetch_tiles(mirror->engine, out);
