@@ -203,8 +203,11 @@ void frames_begin(struct world *world) {
   int64_t lateness = frames->began - (frames->due ? frames->due : now);
   frames->pending->due = clock_wall() - lateness;
   frames->pending->late = lateness > LATE_AFTER;
-  bool overdue = !world->controls.paused && now - pace_next(&world->pace) > LATE_AFTER;
-  if (!overdue || simulation_is_sprinting(world)) frames->punctual_at = frames->began;
+  if (world->controls.paused || simulation_is_sprinting(world) ||
+      now - pace_next(&world->pace) <= LATE_AFTER)
+    frames->late_since = 0;
+  else if (!frames->late_since)
+    frames->late_since = now;
   if (frames->urgent) frames->prompted = now;
   frames->wanted_at = NEVER;
   frames->due = 0;
@@ -224,7 +227,7 @@ static bool has_steady_viewers(const struct frames *frames) {
 /* Tiles that are wanted once pay for their own time, so that they do not space out the others. */
 static void account(struct world *world, struct reading *reading) {
   struct frames *frames = &world->frames;
-  int64_t now = clock_now(), late_for = frames->began - frames->punctual_at;
+  int64_t now = clock_now(), late_for = frames->late_since ? now - frames->late_since : 0;
   if (reading->has_once) {
     frames->once_at = now;
     frames->once_cost = MAX(frames->spent - frames->cost, 0);

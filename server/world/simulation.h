@@ -63,7 +63,7 @@ struct frames {
   int64_t began, cost;        /* of the latest; the cost leaves out tiles that were wanted once */
   int64_t spent;              /* on `pending`, so far */
   int64_t once_at, once_cost; /* of the latest such tiles */
-  int64_t punctual_at;        /* when one was last made on time */
+  int64_t late_since;         /* the first of those that have been overdue in a row, or 0 */
   int64_t prompted;           /* when one was last made out of turn */
   uint64_t stepped;           /* generations since the latest */
   bool urgent, continuous;

@@ -173,6 +173,8 @@ static void a_tile_asked_for_once_comes_once_and_at_once(void **state) {
   assert_true(world_stop(seen.world));
   assert_non_null(snapshot_tile(seen.snapshots[1], overview));
   assert_null(snapshot_tile(seen.snapshots[2], overview));
+  assert_true(seen.snapshots[1]->reading.has_once);
+  assert_false(seen.snapshots[2]->reading.has_once);
 }
 
 static void a_lost_context_ends_in_the_same_world(void **state) {
