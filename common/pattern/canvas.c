@@ -240,10 +240,11 @@ static struct bitmap join(struct pattern_chunk *const *chunks, size_t count, str
   return joined;
 }
 
-/* Moves the chunks from (x, y) rightwards into one of the pattern's, since each of those costs the
+/* Moves the chunks from `first` rightwards into one of the pattern's, since each of those costs the
  * GPU a dispatch. */
-static void hand_over(struct canvas *canvas, int64_t x, int64_t y, struct pattern *pattern) {
-  struct pattern_chunk *chunks[JOINED_CHUNKS] = {find_chunk(canvas, x, y)};
+static void hand_over(struct canvas *canvas, struct pattern_chunk *first, struct pattern *pattern) {
+  int64_t x = first->x, y = first->y;
+  struct pattern_chunk *chunks[JOINED_CHUNKS] = {first};
   struct rect used = survey(&chunks[0]->cells, pattern);
   size_t count = 1;
   for (int64_t next = x + SIDE;
@@ -263,6 +264,7 @@ void canvas_finish(struct canvas *canvas, struct pattern *pattern) {
   pattern->chunks = allocate(canvas->count, sizeof *pattern->chunks);
   for (size_t i = 0; i < canvas->count; i++) {
     int64_t x = canvas->chunks[i].x, y = canvas->chunks[i].y;
-    if (x % JOINED_WIDTH == 0 || !find_chunk(canvas, x - SIDE, y)) hand_over(canvas, x, y, pattern);
+    if (x % JOINED_WIDTH == 0 || !find_chunk(canvas, x - SIDE, y))
+      hand_over(canvas, &canvas->chunks[i], pattern);
   }
 }

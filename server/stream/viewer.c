@@ -175,6 +175,7 @@ static struct moment *next_in_turn(struct viewer *viewer) {
        number++) {
     if (moment->edition != viewer->edition) break;
   }
+  if (!moment) return NULL;
   return moment_shows(moment, &stream->views, viewer->view) &&
                  history_is_fresh(&stream->history, moment)
              ? moment
