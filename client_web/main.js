@@ -90,7 +90,7 @@ function createApp({ x = 0, y = 0, zoom = DEFAULT_ZOOM, predict, kiosk }) {
    */
   const change = (label, command) =>
     tasks.track(label, async () => {
-      const reply = await connection.command(command);
+      const reply = await edits.sendAfter(command);
       if (!["save", "delete", "config"].includes(command.op)) edits.forget();
       return reply;
     });
@@ -123,12 +123,14 @@ async function fetchShader(name) {
 }
 
 async function start() {
-  const shaders = loadShaders(fetchShader);
   const address = readAddress(location.hash);
   const app = createApp(address);
+  // The socket goes first, since it has the most round trips ahead of it.
+  app.connection.connect();
+  const shaders = loadShaders(fetchShader);
   setUpStatus(app);
   for (const setUp of address.kiosk ? [runKiosk] : CONTROLS) setUp(app);
-  app.connection.connect();
+  app.actions.showRights();
   if (!(await app.screen.start(shaders))) {
     throw new Error(
       "this browser has no WebGL2. Turn on its hardware acceleration, or try another browser",

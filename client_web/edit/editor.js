@@ -18,6 +18,9 @@ import { Stamp } from "./stamp.js";
 
 const STROKE_INTERVAL_MS = 60;
 
+/** @param {Tool} tool Whether it sets cells. */
+export const isPen = (tool) => tool === "draw" || tool === "erase";
+
 export class Editor {
   /** @type {Tool} */
   tool = "pan";
@@ -53,8 +56,7 @@ export class Editor {
     camera.onMove.on(() => this.#keyboardDrag?.move(this.aim));
     picture.onWorld.on((world) => this.#select(this.selection && clip(world, this.selection)));
     connection.onNotice.on(({ type }) => {
-      const drawing = this.tool === "draw" || this.tool === "erase";
-      if (type === "welcome" && drawing && !connection.can("draw")) this.setTool("pan");
+      if (type === "welcome" && isPen(this.tool) && !connection.can("draw")) this.setTool("pan");
     });
   }
 
@@ -74,7 +76,7 @@ export class Editor {
   setTool(tool) {
     this.tool = tool;
     this.stamp = this.#keyboardDrag = null;
-    this.#select(tool === "draw" || tool === "erase" ? null : this.selection);
+    this.#select(isPen(tool) ? null : this.selection);
   }
 
   /** @returns {boolean} Whether there was anything to let go of. */

@@ -100,6 +100,16 @@ export class Edits {
   }
 
   /**
+   * Sends a command after the edits made so far, which may be waiting to learn what they overwrite.
+   * Otherwise Play could overtake a stamp, which would then land some generations late.
+   * @param {Command} command
+   */
+  async sendAfter(command) {
+    await this.#queue;
+    return this.#connection.command(command);
+  }
+
+  /**
    * Starts a stroke of the pen or the eraser.
    * @param {number} state
    */

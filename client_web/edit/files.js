@@ -1,10 +1,19 @@
 // Opening pattern files, and saving cells or the view.
-import { byId, create } from "../ui/dom.js";
+import { byId, create, input } from "../ui/dom.js";
 
 /** @import { Rect } from "../base/geometry.js" */
 /** @import { App } from "../main.js" */
 
 const DOWNLOAD_START_MS = 60_000;
+
+/** @param {File} file */
+function textOf(file) {
+  if (!file.name.endsWith(".gz")) return file.text();
+  const unzipped = file.stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Response(unzipped).text().catch(() => {
+    throw new Error(`${file.name} could not be unzipped`);
+  });
+}
 
 /** @param {App} app */
 export function setUpFiles({
@@ -33,7 +42,11 @@ export function setUpFiles({
 
   // Somebody who may only draw gets the file as a stamp.
   actions.add("open", "draw", async (/** @type {File} */ file) => {
-    if (!connection.can("control")) return editor.pickUp(file.name, await file.text());
+    if (!connection.can("control")) {
+      connection.checkSize(file.size);
+      const pickUp = async () => editor.pickUp(file.name, await textOf(file));
+      return tasks.track(`Reading ${file.name}`, pickUp);
+    }
     const { revision } = await tasks.track(`Opening ${file.name}`, (watch) =>
       api.open(file, connection.me.name, watch),
     );
@@ -42,7 +55,7 @@ export function setUpFiles({
     navigation.fitAt(revision);
   });
 
-  const chooser = byId("file", HTMLInputElement);
+  const chooser = input("file");
   actions.add("choose-file", "draw", () => chooser.click());
   chooser.onchange = () => {
     if (chooser.files?.[0]) actions.run("open", chooser.files[0]);

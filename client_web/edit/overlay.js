@@ -1,6 +1,7 @@
 // What only this viewer sees over the world: the selection, the ghost and unconfirmed cells.
 import { cellOf } from "../base/geometry.js";
 import { byId, cssColour, penOf, tinted } from "../ui/dom.js";
+import { isPen } from "./editor.js";
 
 /** @import { Rect } from "../base/geometry.js" */
 /** @import { App } from "../main.js" */
@@ -60,7 +61,7 @@ export function setUpOverlay({ camera, editor, edits, screen }) {
 
   function draw() {
     const { selection, stamp, tool, pointer, byKeyboard } = editor;
-    const pencil = (tool === "draw" || tool === "erase") && pointer && camera.zoom >= 4;
+    const pencil = isPen(tool) && pointer && camera.zoom >= 4;
     const aiming = !stamp && (pencil || (byKeyboard && tool !== "pan"));
     screen.canvas.dataset.tool = stamp ? "stamp" : tool;
     // A hidden layer costs the compositor nothing.

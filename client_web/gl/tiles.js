@@ -67,19 +67,32 @@ export class Tiles {
     this.#predictor = undefined;
   }
 
+  #compiledRule() {
+    return (this.#predictor ??= this.#gpu.compile("predict", this.#rule));
+  }
+
+  /** Drivers finish compiling at a program's first draw. This makes one that changes no tile. */
+  rehearse() {
+    if (this.#predictor || !this.#rule) return;
+    const values = { tiles: this.texture, strips: this.texture };
+    this.#strips.resize(1, 1);
+    this.#strips.target();
+    for (const program of [this.#compiledRule(), this.#gpu.program("strips")]) program.draw(values);
+    this.#gpu.gl.flush();
+  }
+
   /**
    * @param {number} from The generation that the tiles hold.
    * @param {number} generations
    */
   predict(from, generations) {
-    this.#predictor ??= this.#gpu.compile("predict", this.#rule);
     for (let generation = from; generation < from + generations; generation++) {
       const values = {
         tiles: this.texture,
         view: this.layout,
         odd: generation % 2 ? 0xffffffff : 0,
       };
-      this.#textures.pass(this.#predictor, values);
+      this.#textures.pass(this.#compiledRule(), values);
     }
     this.version++;
   }

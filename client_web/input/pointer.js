@@ -27,6 +27,7 @@ export function setUpPointer({ camera, editor, screen, company, actions }) {
   /** @type {Drag | null} */
   let drag = null;
   let travelled = 0;
+  let touch = false;
 
   /** @param {Point | null} pointer */
   function aim(pointer) {
@@ -40,7 +41,7 @@ export function setUpPointer({ camera, editor, screen, company, actions }) {
     drag?.end(false);
     drag = null;
     const primary = down.size === 1 && event.button === 0;
-    const touch = event.pointerType === "touch";
+    touch = event.pointerType === "touch";
     travelled = primary ? 0 : Infinity;
     // A finger that drags the world leaves the ghost where it is.
     if (!primary || (touch && editor.stamp)) return;
@@ -49,6 +50,7 @@ export function setUpPointer({ camera, editor, screen, company, actions }) {
   };
 
   canvas.onpointermove = (event) => {
+    touch = event.pointerType === "touch";
     if (drag) {
       // Between two events a quick hand draws a curve, which the browser has kept.
       for (const step of event.getCoalescedEvents?.() ?? [])
@@ -65,7 +67,7 @@ export function setUpPointer({ camera, editor, screen, company, actions }) {
           camera.zoomAt(after.spread / before.spread, after, 0);
       }
     }
-    if (drag || event.pointerType !== "touch") aim(placeOf(event));
+    if (drag || !touch) aim(placeOf(event));
   };
 
   canvas.onpointerup = canvas.onpointercancel = (event) => {
@@ -82,6 +84,10 @@ export function setUpPointer({ camera, editor, screen, company, actions }) {
   canvas.onpointerleave = (event) => {
     if (event.pointerType !== "touch" || !editor.stamp) aim(null);
   };
+  // A finger's aim outlasts its touch only for as long as it holds a ghost there.
+  editor.onChange.on(() => {
+    if (touch && editor.pointer && !editor.stamp && down.size === 0) aim(null);
+  });
   canvas.oncontextmenu = (event) => event.preventDefault();
   // Or Chromium takes a quick stroke for a fling, and spends the next tap on stopping it.
   canvas.addEventListener("touchmove", (event) => event.preventDefault(), { passive: false });

@@ -7,7 +7,7 @@ import { Signal } from "../base/signal.js";
  * @typedef {{ generation: number, revision: number, [field: string]: any }} Reply
  * @typedef {{ viewer: number, name: string, x: number, y: number }} Cursor
  * @typedef {{ type: "welcome", viewer: number, name: string, role: Role, locked: boolean,
- *   error?: string }} Welcome
+ *   message_limit: number, error?: string }} Welcome
  * @typedef {Welcome
  *   | { type: "event", name: string, text: string }
  *   | { type: "warning", text: string }
@@ -24,7 +24,7 @@ export class Connection {
   /** @type {"connecting" | "online" | "offline" | "removed"} */
   status = "connecting";
   /** @type {Welcome} */
-  me = { type: "welcome", viewer: 0, name: "", role: "none", locked: false };
+  me = { type: "welcome", viewer: 0, name: "", role: "none", locked: false, message_limit: 0 };
   /** The status, the role or the lock changed. */
   onChange = new Signal();
   /** A new socket is about to open, and knows nothing of the last. */
@@ -86,6 +86,14 @@ export class Connection {
     return this.status === "online" && ROLES.indexOf(held) >= ROLES.indexOf(role);
   }
 
+  /** @param {number} bytes Throws if a message that long would make the server close the socket. */
+  checkSize(bytes) {
+    const limit = this.me.message_limit;
+    if (bytes <= limit) return;
+    const advice = this.can("control") ? "open it as a file" : "a controller can open it as a file";
+    throw new Error(`a paste cannot be more than ${limit / 2 ** 20} MiB; ${advice}`);
+  }
+
   /** @param {Command} message Lost if we are offline. */
   send(message) {
     if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(message));
@@ -98,8 +106,10 @@ export class Connection {
   command(command) {
     return new Promise((resolve, reject) => {
       if (this.status !== "online") throw new Error("not connected to the server");
-      this.#waiting.set(++this.#lastId, { resolve, reject });
-      this.send({ ...command, id: this.#lastId });
+      const text = JSON.stringify({ ...command, id: ++this.#lastId });
+      this.checkSize(new TextEncoder().encode(text).length);
+      this.#waiting.set(this.#lastId, { resolve, reject });
+      this.#socket?.send(text);
     });
   }
 

@@ -18,6 +18,8 @@ import { checksum } from "../stream/records.js";
 const VIEW_INTERVAL_MS = 60;
 /** Predictions may run ahead of the GPU by twice this. */
 const PACE_MS = 200;
+/** How long a world rests before the next step is prepared for. */
+const REHEARSAL_MS = 500;
 /** Stands in until the first frame tells the world's size. */
 const UNKNOWN_WORLD = { width: 2 ** 30, height: 2 ** 30, edges: "dead" };
 
@@ -46,6 +48,7 @@ export class Picture {
   #playout;
   #asked = "";
   #resyncs = 0;
+  #rehearsal = 0;
   /** @type {{ time: number, reached?: Promise<void> }} */
   #pace = { time: 0 };
 
@@ -114,7 +117,7 @@ export class Picture {
         this.overviewRevision = this.frame?.revision ?? -1;
         this.onOverview.emit((this.overview = overview));
       },
-      predict: (from, generations) => this.#predict(from, generations),
+      predict: (from, generations) => this.#useRule((tiles) => tiles.predict(from, generations)),
       strips: (table, depth) => this.#tiles?.overwriteEdges(table, depth),
       check: (checksums) => this.#check(checksums),
       ask: (number) => this.#connection.send({ op: "ack", number }),
@@ -135,6 +138,9 @@ export class Picture {
   /** @param {World} world */
   #setWorld(world) {
     if (world.glsl) this.#tiles?.setRule(world.glsl);
+    clearTimeout(this.#rehearsal);
+    if (world.glsl && world.paused)
+      this.#rehearsal = setTimeout(() => this.#useRule((tiles) => tiles.rehearse()), REHEARSAL_MS);
     if (world.rule !== this.world?.rule || world.speed !== this.world.speed)
       this.prediction.retry();
     if (world.width !== this.world?.width || world.height !== this.world.height)
@@ -144,14 +150,11 @@ export class Picture {
     this.#askSoon();
   }
 
-  /**
-   * @param {number} from
-   * @param {number} generations
-   */
-  #predict(from, generations) {
-    if (this.prediction.state === "faulty") return;
+  /** @param {(tiles: Tiles) => void} work */
+  #useRule(work) {
+    if (!this.#tiles || this.prediction.state === "faulty") return;
     try {
-      this.#tiles?.predict(from, generations);
+      work(this.#tiles);
     } catch {
       // The driver cannot compile this rule.
       this.prediction.state = "faulty";

@@ -5,6 +5,8 @@ import { all } from "./dom.js";
 /** @import { Connection, Role } from "../net/connection.js" */
 /** @import { Feed } from "./feed.js" */
 
+export const LOCKED = "A controller has locked drawing for now.";
+
 /**
  * Why a viewer lacks a role, and how to get it.
  * @param {Connection} connection
@@ -12,7 +14,7 @@ import { all } from "./dom.js";
  */
 function whyNot({ status, me }, role) {
   if (status !== "online") return "Not connected to the server.";
-  if (role === "draw" && me.role === "draw") return "A controller has locked drawing for now.";
+  if (role === "draw" && me.role === "draw") return LOCKED;
   const link = role === "draw" ? "draw or control" : role;
   return `This needs the ${link} link. Ask whoever runs this world for it.`;
 }

@@ -1,7 +1,8 @@
 // The controls that are always at hand: playing, tools, zoom, and the bars for a selection or stamp.
 import { brief, count, dimensions } from "../base/format.js";
 import { throttle } from "../base/timing.js";
-import { all, byId, setText } from "./dom.js";
+import { isPen } from "../edit/editor.js";
+import { all, byId, input, setText } from "./dom.js";
 
 /** @import { App } from "../main.js" */
 
@@ -47,7 +48,7 @@ export function setUpDock(app) {
 }
 
 /** @param {App} app */
-function setUpPlaying({ actions, connection, picture, tasks, change }) {
+function setUpPlaying({ actions, connection, picture, edits, tasks, change }) {
   // Keys can be quicker than frames, so what was last asked for counts until the server shows it.
   /** @type {{ paused?: boolean, speed?: number | "max" }} */
   let asked = {};
@@ -61,7 +62,7 @@ function setUpPlaying({ actions, connection, picture, tasks, change }) {
     [asked, askedRevision] = [mine, Infinity];
     let revision = 0;
     try {
-      ({ revision } = await connection.command({ op: "config", ...fields }));
+      ({ revision } = await edits.sendAfter({ op: "config", ...fields }));
     } finally {
       if (asked === mine) askedRevision = revision;
     }
@@ -77,13 +78,13 @@ function setUpPlaying({ actions, connection, picture, tasks, change }) {
   );
   actions.add("step", "control", () => {
     const pausing = settings().paused || configure({ paused: true });
-    return Promise.all([pausing, connection.command({ op: "step" })]);
+    return Promise.all([pausing, edits.sendAfter({ op: "step" })]);
   });
   let backwards = Promise.resolve();
   actions.add("step-back", "control", () => {
     backwards = backwards.then(() =>
       actions.attempt(async () => {
-        const { generation } = await connection.command({ op: "config", paused: true });
+        const { generation } = await edits.sendAfter({ op: "config", paused: true });
         if (generation === 0) throw new Error("this is generation 0; History can go back further");
         await change("Rewinding", { op: "rewind", generation: generation - 1 });
       }),
@@ -106,7 +107,7 @@ function setUpPlaying({ actions, connection, picture, tasks, change }) {
 /** @param {App} app */
 function setUpTools({ actions, editor, edits, picture, change }) {
   for (const tool of /** @type {const} */ (["pan", "draw", "erase", "select"])) {
-    actions.add(`tool-${tool}`, tool === "draw" || tool === "erase" ? "draw" : "none", () =>
+    actions.add(`tool-${tool}`, isPen(tool) ? "draw" : "none", () =>
       editor.setTool(tool),
     );
   }
@@ -115,7 +116,7 @@ function setUpTools({ actions, editor, edits, picture, change }) {
   actions.add("select-all", "watch", () => editor.selectAll());
   actions.add("clear-selection", "draw", () => editor.clear());
   actions.add("fill-selection", "draw", () =>
-    editor.fill(byId("density", HTMLInputElement).valueAsNumber / 100),
+    editor.fill(input("density").valueAsNumber / 100),
   );
   actions.add("place", "draw", (keep) => editor.place(keep));
   actions.add("turn-right", "none", () => editor.adjustStamp((stamp) => stamp.turn(1)));

@@ -12,6 +12,9 @@ export function byId(id, type) {
   return /** @type {T} */ (element);
 }
 
+/** @param {string} id */
+export const input = (id) => byId(id, HTMLInputElement);
+
 /** @param {string} selector */
 export const all = (selector) =>
   /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]);

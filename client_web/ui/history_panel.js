@@ -1,7 +1,7 @@
 // The History panel: scrubbing through generations, going back before a change, and checkpoints.
 import { count, dimensions } from "../base/format.js";
 import { throttle } from "../base/timing.js";
-import { byId, fillList, listItem, onSubmit, setText } from "./dom.js";
+import { fillList, input, listItem, onSubmit, setText } from "./dom.js";
 
 /** @import { App } from "../main.js" */
 
@@ -34,8 +34,8 @@ const CHANGES = {
 
 /** @param {App} app */
 export function setUpHistory({ api, connection, picture, actions, panels, change }) {
-  const slider = byId("scrub", HTMLInputElement);
-  const name = byId("checkpoint-name", HTMLInputElement);
+  const slider = input("scrub");
+  const name = input("checkpoint-name");
   let scrubbing = false;
   /** @type {(label: string, command: import("../net/connection.js").Command) => Promise<void>} */
   const run = (label, command) => actions.attempt(() => change(label, command).then(refresh));

@@ -1,6 +1,6 @@
 // The Patterns panel. The server parses each pattern, so that the page needs to know no format.
 import { paintShape } from "../edit/overlay.js";
-import { byId, create, cssColour, onSubmit, penOf } from "./dom.js";
+import { byId, create, cssColour, input, onSubmit, penOf } from "./dom.js";
 
 /** @import { Shape } from "../edit/stamp.js" */
 /** @import { App } from "../main.js" */
@@ -42,7 +42,7 @@ function drawThumbnail(canvas, shape) {
 export function setUpLibrary({ connection, editor, actions, panels, look }) {
   /** @type {{ entry: Entry, item: HTMLElement, thumbnail: HTMLCanvasElement, shape?: Shape }[]} */
   let cards = [];
-  const search = byId("search", HTMLInputElement);
+  const search = input("search");
 
   /** @type {(name: string, pattern: string) => Promise<void>} */
   const pickUp = (name, pattern) =>

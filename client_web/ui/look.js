@@ -3,7 +3,7 @@ import { Signal } from "../base/signal.js";
 import { recall, remember } from "../net/identity.js";
 import { changeAddress, readAddress } from "../view/address.js";
 import { updateAddress } from "../view/navigation.js";
-import { all, byId } from "./dom.js";
+import { all, byId, input } from "./dom.js";
 
 /** @import { Camera } from "../view/camera.js" */
 /** @import { Company } from "../view/company.js" */
@@ -42,7 +42,7 @@ export class Look {
       "show-cursors": (on) => (company.showCursors = on),
     };
     for (const [id, apply] of Object.entries(switches)) {
-      const box = byId(id, HTMLInputElement);
+      const box = input(id);
       apply((box.checked = recall(id) !== "off"));
       box.onchange = () => {
         remember(id, box.checked ? "on" : "off");

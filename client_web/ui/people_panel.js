@@ -2,7 +2,8 @@
 import { count } from "../base/format.js";
 import { copyText } from "../edit/clipboard.js";
 import { changeAddress, poseFields, readAddress } from "../view/address.js";
-import { byId, fillList, listItem, onSubmit, setText } from "./dom.js";
+import { LOCKED } from "./actions.js";
+import { byId, fillList, input, listItem, onSubmit, setText } from "./dom.js";
 
 /** @import { App } from "../main.js" */
 /** @import { Role } from "../net/connection.js" */
@@ -25,8 +26,6 @@ const LINKS = {
   control: "Can change everything",
 };
 
-const input = (/** @type {string} */ id) => byId(id, HTMLInputElement);
-
 /** @param {App} app */
 export function setUpPeople(app) {
   setUpSelf(app);
@@ -44,7 +43,7 @@ function setUpSelf({ connection, identity, camera, actions, feed }) {
     if (role === "draw" && locked !== wasLocked)
       feed.say(`Drawing is ${locked ? "locked" : "open again"}`);
     wasLocked = locked;
-    setText("rights", barred ? "A controller has locked drawing for now." : RIGHTS[role]);
+    setText("rights", barred ? LOCKED : RIGHTS[role]);
     setText("role", barred ? "Drawing locked" : "Watching only");
     byId("role-bar").hidden = role !== "watch" && !barred;
     byId("token-form").hidden = role === "control";

@@ -1,14 +1,13 @@
 // The World panel: rule, soup, size and long steps.
-import { all, byId, create, onSubmit, setText } from "./dom.js";
+import { all, byId, create, input, onSubmit, setText } from "./dom.js";
 
 /** @import { App } from "../main.js" */
 /** @typedef {{ name: string, rule: string, description: string, density: number }} NamedRule */
 
-const input = (/** @type {string} */ id) => byId(id, HTMLInputElement);
 const select = (/** @type {string} */ id) => byId(id, HTMLSelectElement);
 
 /** @param {App} app */
-export function setUpWorldPanel({ api, connection, picture, actions, panels, change }) {
+export function setUpWorldPanel({ api, connection, picture, edits, actions, panels, change }) {
   /** @type {NamedRule[]} */
   let rules = [];
   const configure = (/** @type {object} */ fields) =>
@@ -74,7 +73,7 @@ export function setUpWorldPanel({ api, connection, picture, actions, panels, cha
   });
   onSubmit("step-form", () =>
     actions.attempt(() =>
-      connection.command({ op: "step", generations: input("steps").valueAsNumber }),
+      edits.sendAfter({ op: "step", generations: input("steps").valueAsNumber }),
     ),
   );
 

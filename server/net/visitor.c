@@ -7,6 +7,7 @@
 #include "server/authority/allowance.h"
 #include "server/net/connection.h"
 #include "server/net/crowd.h"
+#include "server/net/limits.h"
 
 /* Anything longer is a command, which the authority parses on another thread. */
 #define SMALL_MESSAGE_BYTES 4096
@@ -63,10 +64,12 @@ static void watch_or_refuse(struct session *session, json_t *message) {
 }
 
 void visitor_welcome(struct session *session, const char *error) {
-  session_send(session, json_pack("{ss sI ss ss sb ss*}", "type", "welcome", "viewer",
-                                  (json_int_t)session->caller.viewer, "name", session->caller.name,
-                                  "role", role_name(session->connection->role), "locked",
-                                  net_of(session)->crowd->locked, "error", error));
+  enum role role = session->connection->role;
+  session_send(session,
+               json_pack("{ss sI ss ss sb sI ss*}", "type", "welcome", "viewer",
+                         (json_int_t)session->caller.viewer, "name", session->caller.name, "role",
+                         role_name(role), "locked", net_of(session)->crowd->locked, "message_limit",
+                         (json_int_t)message_limit(role), "error", error));
 }
 
 static void set_role(struct session *session, enum role role) {

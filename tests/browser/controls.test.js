@@ -250,4 +250,7 @@ test("a phone pinches, pans with two fingers, draws with one and places stamps",
   assert.deepEqual(outside, []);
   await viewer.button("Place").tap();
   await expectLive(server, "0,10 1,10 2,10 3,10 -6,15 -5,15 -4,15");
+  await eventually(async () => {
+    assert.deepEqual((await viewer.sent("cursor")).at(-1), { op: "cursor" }, "its cursor stays");
+  });
 });

@@ -19,9 +19,10 @@ import {
 
 shareBrowser();
 
-async function openEmpty(t, options) {
+/** These worlds hardly run, so compiling a predictor for them would only cost time. */
+async function openEmpty(t) {
   const server = await serve(t, ["--size", "200x100", "--density", 0, "--paused"]);
-  return { server, viewer: await openViewer(t, server, "x=0&y=0&zoom=10", options) };
+  return { server, viewer: await openViewer(t, server, "x=0&y=0&zoom=10&predict=0") };
 }
 
 test("strokes are unbroken, show before the server has them, and can be taken back", async (t) => {
@@ -146,39 +147,28 @@ test("the library is searched, has thumbnails, and hands out stamps", async (t) 
   assert.match(await cards.innerText(), /Gosper glider gun[^]*Bill Gosper, 1970/);
   await cards.click();
   await viewer.shows("#stamp-name", /Gosper/);
+
+  // A step must not overtake a stamp that is still finding out how to be taken back.
+  const letThrough = await viewer.holdPattern();
   await viewer.drag([-10, 0]);
-  await expectWorld(server, { population: 36 });
-  await server.command({ op: "step", generations: 30 });
+  await viewer.press("Space");
+  letThrough();
+  await expectWorld(server, { generation: 1, population: 39 });
+  await server.command({ op: "step", generations: 29 });
   await expectWorld(server, { population: 41 });
 });
 
 test("files are dropped and downloaded", async (t) => {
   const { server, viewer } = await openEmpty(t);
-  async function drop(name, bytes) {
-    const dataTransfer = await viewer.page.evaluateHandle(
-      ([name, bytes]) => {
-        const transfer = new DataTransfer();
-        transfer.items.add(new File([new Uint8Array(bytes)], name));
-        return transfer;
-      },
-      [name, [...Buffer.from(bytes)]],
-    );
-    await viewer.page.dispatchEvent("#cells", "dragover", { dataTransfer });
-    await viewer.shows("#drop", /Drop a pattern/);
-    await viewer.page.dispatchEvent("#cells", "drop", { dataTransfer });
-  }
   async function download(button) {
     const [file] = await Promise.all([viewer.page.waitForEvent("download"), viewer.click(button)]);
     return readFileSync(await file.path());
   }
 
   // A slow upload, so that there is progress to show.
-  let letThrough;
-  const shown = new Promise((resolve) => (letThrough = resolve));
-  await viewer.page.route("**/api/pattern?*", (route) => shown.then(() => route.continue()), {
-    times: 1,
-  });
-  await drop("far.rle.gz", gzipSync(`#CXRLE Pos=70,30\nx = 3, y = 3, rule = B36/S23\n${GLIDER}`));
+  const letThrough = await viewer.holdPattern();
+  const far = `#CXRLE Pos=70,30\nx = 3, y = 3, rule = B36/S23\n${GLIDER}`;
+  await viewer.drop("far.rle.gz", gzipSync(far));
   await viewer.shows("#task", /Opening far.rle.gz/);
   letThrough();
   await viewer.shows("#news", /Guest \d+ opened a pattern/);
@@ -187,7 +177,7 @@ test("files are dropped and downloaded", async (t) => {
   await eventually(async () => assert.deepEqual(await viewer.colourOf(71, 30), GREEN));
   assert.deepEqual(await viewer.colourOf(70, 30), BLACK);
 
-  await drop("klein.rle", "x = 3, y = 1, rule = B3/S23:K10*,10\n3o!");
+  await viewer.drop("klein.rle", "x = 3, y = 1, rule = B3/S23:K10*,10\n3o!");
   await viewer.shows("#errors", /Klein/);
   viewer.excuse(/status of 4\d\d/);
   await expectLive(server, glider);

@@ -39,8 +39,9 @@ test("predicted and plain viewers agree through thousands of generations", async
     await runTo(1);
     await config({ paused: true });
     await predicted.expectServersCells(name, pose);
-    // A busy machine may have made the server fall back, so some prediction is made sure of.
+    // On a busy machine either side may have given up predicting. A new speed makes both try again.
     await eventually(async () => {
+      await config({ speed: ++speed });
       await advance(server, predicted, 3);
       assert.ok((await predicted.received(PREDICT)) > before, `${name} was never predicted`);
     });
@@ -98,23 +99,27 @@ function faultyDriver() {
 }
 
 test("a corrupted viewer recovers, and one that keeps failing asks for plain frames", async (t) => {
-  const server = await serve(t, ["--size", "1024x1024", "--seed", 7, "--speed", 30]);
+  const server = await serve(t, ["--size", "1024x1024", "--seed", 7, "--paused"]);
   const viewer = await openViewer(t, server, "x=0&y=0&zoom=1", { viewport, script: faultyDriver });
   const predicts = async () => (await viewer.sent("view")).at(-1).predict;
 
-  await viewer.page.evaluate(() => (window.faults = 1));
-  await until(async () => (await viewer.sent("resync")).length > 0);
-  await server.command({ op: "config", paused: true });
-  await viewer.expectServersCells("after one fault");
-  assert.equal(await predicts(), true);
-
-  // Every pause brings a check.
-  await viewer.page.evaluate(() => (window.faults = Infinity));
-  await eventually(async () => {
+  /** Every pause brings a check. On a busy machine keys may hide a fault, so callers try again. */
+  async function runWith(faults) {
+    await viewer.page.evaluate((faults) => (window.faults = faults), faults);
     await server.command({ op: "config", paused: false });
     await advance(server, viewer, 1);
     await server.command({ op: "config", paused: true });
-    await viewer.expectServersCells("with a faulty driver");
+    await viewer.expectServersCells(`after ${faults} faults`);
+  }
+
+  await eventually(async () => {
+    await runWith(1);
+    assert.notDeepEqual(await viewer.sent("resync"), []);
+  });
+  assert.equal(await predicts(), true);
+
+  await eventually(async () => {
+    await runWith(Infinity);
     assert.equal(await predicts(), false);
   });
   assert.ok((await viewer.sent("resync")).length >= 3);
@@ -139,10 +144,15 @@ function slowDriver() {
 }
 
 test("a viewer too slow to predict asks for plain frames, until it has less to do", async (t) => {
-  const server = await serve(t, ["--size", "2048x2048", "--seed", 7, "--speed", 10]);
+  const server = await serve(t, ["--size", "2048x2048", "--seed", 7, "--paused"]);
   const viewer = await openViewer(t, server, "x=0&y=0&zoom=0.5", { viewport, script: slowDriver });
   const predicts = async () => (await viewer.sent("view")).at(-1).predict;
-  await until(async () => !(await predicts()));
+  // One step at a time, or the server could see the lag first and send plain frames by itself.
+  await eventually(async () => {
+    const { generation } = await server.command({ op: "step" });
+    await viewer.shows("#generation", new RegExp(`^${generation}$`));
+    assert.equal(await predicts(), false);
+  });
   await viewer.page.evaluate(() => (window.sluggish = false));
   await viewer.moveCamera({ zoom: 8 });
   await until(predicts);

@@ -1,6 +1,7 @@
 // Roles, cursors, the feed, leading, and the wall display.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { join } from "../support/client.js";
 import { TOKEN, serve } from "../support/server.js";
 import { BLACK, eventually, expectLive, expectWorld, openViewer, shareBrowser } from "./viewer.js";
@@ -8,7 +9,7 @@ import { BLACK, eventually, expectLive, expectWorld, openViewer, shareBrowser } 
 shareBrowser();
 
 const EMPTY = ["--size", "2048x2048", "--density", 0, "--paused"];
-const PLACE = "x=0&y=0&zoom=4";
+const PLACE = "x=0&y=0&zoom=4&predict=0";
 
 test("a guest sees why controls are off, and gets rights from a link", async (t) => {
   const server = await serve(t, EMPTY);
@@ -33,6 +34,13 @@ test("a guest sees why controls are off, and gets rights from a link", async (t)
   await guest.click("Draw");
   await guest.drag([0, 0], [1, 0]);
   await expectLive(server, "0,0 1,0");
+
+  // For a guest a file is a stamp, and one that no message holds costs it nothing.
+  await guest.drop("long.rle.gz", gzipSync(`${"ob".repeat(2 ** 19)}!`));
+  await guest.shows("#errors", /more than 1 MiB/);
+  await guest.drop("blinker.rle.gz", gzipSync("3o!"));
+  await guest.shows("#stamp-name", /blinker/);
+  assert.equal((await guest.sent("hello")).length, 1);
 
   await host.field("Lock drawing").check();
   await guest.shows("#role", /Drawing locked/);

@@ -225,6 +225,29 @@ export class Viewer {
     await this.page.mouse.up();
   }
 
+  async drop(name, bytes) {
+    const dataTransfer = await this.page.evaluateHandle(
+      ([name, bytes]) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([new Uint8Array(bytes)], name));
+        return transfer;
+      },
+      [name, [...Buffer.from(bytes)]],
+    );
+    await this.page.dispatchEvent("#cells", "dragover", { dataTransfer });
+    await this.shows("#drop", /Drop a pattern/);
+    await this.page.dispatchEvent("#cells", "drop", { dataTransfer });
+  }
+
+  /** Makes the next request for cells wait until the function returned is called. */
+  async holdPattern() {
+    let letThrough;
+    const held = new Promise((resolve) => (letThrough = resolve));
+    const hold = (route) => held.then(() => route.continue());
+    await this.page.route("**/api/pattern?*", hold, { times: 1 });
+    return letThrough;
+  }
+
   /** `{ width, height, data }` of a canvas's selector or an image's handle; `at(x, y)` is RGBA. */
   async pixels(source = "#cells") {
     const { width, height, base64 } = await this.page.evaluate(async (source) => {
