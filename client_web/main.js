@@ -12,6 +12,7 @@ import { Api } from "./net/api.js";
 import { Connection } from "./net/connection.js";
 import { Identity } from "./net/identity.js";
 import { Picture } from "./net/picture.js";
+import { Watchdog } from "./net/watchdog.js";
 import { Actions } from "./ui/actions.js";
 import { setUpDock } from "./ui/dock.js";
 import { byId, setText } from "./ui/dom.js";
@@ -72,6 +73,7 @@ function createApp({ x = 0, y = 0, zoom = DEFAULT_ZOOM, predict, kiosk }) {
   const api = new Api(identity);
   const camera = new Camera({ x, y, zoom });
   const picture = new Picture(connection, camera, predict);
+  const watchdog = new Watchdog(connection, picture);
   const screen = new Screen(byId("cells", HTMLCanvasElement), picture, camera);
   const navigation = new Navigation(camera, picture);
   const company = new Company({ connection, camera, picture, screen });
@@ -101,6 +103,7 @@ function createApp({ x = 0, y = 0, zoom = DEFAULT_ZOOM, predict, kiosk }) {
     api,
     camera,
     picture,
+    watchdog,
     screen,
     navigation,
     company,

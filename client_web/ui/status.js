@@ -13,6 +13,7 @@ const CHART_POINTS = 150;
 /** @type {Record<string, string | undefined>} */
 const TROUBLES = {
   offline: "Offline. Trying to reconnect…",
+  stalled: "Waiting for the server…",
   removed: "A controller removed you from this world.",
   lost: "The browser took the graphics away. Waiting for them to come back…",
   private: "This world is private. Open a link from whoever runs it, or enter its token.",
@@ -47,7 +48,8 @@ function drawChart(populations) {
 }
 
 /** @param {App} app */
-export function setUpStatus({ connection, picture, camera, editor, screen, actions, look }) {
+export function setUpStatus(app) {
+  const { connection, picture, watchdog, camera, editor, screen, actions, look } = app;
   /** @type {number[]} */
   let populations = [];
   let last = { generation: 0, population: -1 };
@@ -99,7 +101,8 @@ export function setUpStatus({ connection, picture, camera, editor, screen, actio
 
   function showTrouble() {
     const shutOut = connection.status === "online" && !connection.can("watch");
-    const trouble = screen.lost ? "lost" : shutOut ? "private" : connection.status;
+    const status = watchdog.stalled ? "stalled" : connection.status;
+    const trouble = screen.lost ? "lost" : shutOut ? "private" : status;
     byId("trouble").hidden = !TROUBLES[trouble];
     const reason = trouble === "offline" && connection.closeReason;
     setText("trouble-text", `${TROUBLES[trouble] ?? ""}${reason ? ` (${reason})` : ""}`);
@@ -107,7 +110,7 @@ export function setUpStatus({ connection, picture, camera, editor, screen, actio
     byId("enter-token").hidden = trouble !== "private";
     document.body.dataset.status = connection.status;
   }
-  connection.onChange.on(showTrouble);
-  screen.onContext.on(showTrouble);
+  for (const signal of [connection.onChange, watchdog.onChange, screen.onContext])
+    signal.on(showTrouble);
   actions.add("rejoin", "none", () => connection.connect());
 }
