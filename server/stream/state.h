@@ -113,7 +113,7 @@ struct stream {
   size_t inbox_bytes;
 
   struct views views;
-  int64_t strained_until;
+  int64_t strained_until, strain_length;
   struct history history;
   struct demand demand;
 

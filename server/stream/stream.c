@@ -10,8 +10,10 @@
 #define ROUND_TIME_PER_VIEWER 5000 /* nanoseconds */
 #define MAX_ROUND_STRETCH 10.0
 #define MAX_STRETCHED_ROUND (100 * MILLISECOND)
-/* The strain ends when large views give way, so only trying them again shows whether they fit. */
-#define STRAIN_MEMORY (30 * SECOND)
+/* The strain ends when large views give way, so only trying them again shows whether they fit.
+ * The first try is soon, in case it was a hiccup. */
+#define SHORTEST_STRAIN (3 * SECOND)
+#define LONGEST_STRAIN (48 * SECOND)
 #define MAX_INBOX_BYTES ((size_t)128 << 20)
 
 struct stream *stream_create(const struct stream_hooks *hooks, uint64_t viewer_budget) {
@@ -92,7 +94,14 @@ static void adapt_viewers(struct stream *stream, const struct world_status *stat
 }
 
 static void note_strain(struct stream *stream, const struct arrival *arrival) {
-  if (arrival->snapshot->reading.strained) stream->strained_until = arrival->at + STRAIN_MEMORY;
+  if (arrival->snapshot->reading.strained) {
+    bool again = stream->strained_until && arrival->at - stream->strained_until < SHORTEST_STRAIN;
+    if (!again)
+      stream->strain_length = SHORTEST_STRAIN;
+    else if (!stream->views.strained)
+      stream->strain_length = MIN(4 * stream->strain_length, LONGEST_STRAIN);
+    stream->strained_until = arrival->at + stream->strain_length;
+  }
   bool strained = arrival->at < stream->strained_until;
   if (strained == stream->views.strained) return;
   stream->views.strained = strained;

@@ -169,7 +169,7 @@ static void large_views_give_way_while_the_world_is_strained(void **state) {
   theatre->respite = SECOND / 2;
   struct seat *modest = sit(theatre, 0, 0, true), *large = theatre_join(theatre, 1);
   seat_view(large, (struct rect){0, 0, 3840, 2304}, 0, true, false);
-  theatre_run(theatre, SECOND);
+  theatre_run(theatre, 4 * SECOND); /* past the first retry */
   start_measuring(modest);
   start_measuring(large);
   theatre_run(theatre, 4 * SECOND);
@@ -177,11 +177,15 @@ static void large_views_give_way_while_the_world_is_strained(void **state) {
   assert_in_range(modest->frames, 235, 245);
   assert_in_range(large->frames, 6, 8);
   assert_int_equal(large->picture.range.level, 0);
+  theatre->affordable_tiles = 0;
   assert_ends_exact(theatre, large);
 
-  theatre->affordable_tiles = 0;
+  /* After a mere hiccup it is soon back. */
+  theatre->affordable_tiles = 100;
   theatre_pause(theatre, false);
-  theatre_run(theatre, SECOND);
+  theatre_run(theatre, SECOND / 2);
+  theatre->affordable_tiles = 0;
+  theatre_run(theatre, 3 * SECOND);
   start_measuring(large);
   theatre_run(theatre, SECOND);
   assert_in_range(large->frames, 55, 65);
