@@ -126,14 +126,12 @@ async function fetchShader(name) {
 }
 
 async function start() {
+  const shaders = loadShaders(fetchShader);
   const address = readAddress(location.hash);
   const app = createApp(address);
-  // The socket goes first, since it has the most round trips ahead of it.
-  app.connection.connect();
-  const shaders = loadShaders(fetchShader);
   setUpStatus(app);
   for (const setUp of address.kiosk ? [runKiosk] : CONTROLS) setUp(app);
-  app.actions.showRights();
+  app.connection.connect();
   if (!(await app.screen.start(shaders))) {
     throw new Error(
       "this browser has no WebGL2. Turn on its hardware acceleration, or try another browser",

@@ -19,7 +19,7 @@ const VIEW_INTERVAL_MS = 60;
 /** Predictions may run ahead of the GPU by twice this. */
 const PACE_MS = 200;
 /** How long a world rests before the next step is prepared for. */
-const REHEARSAL_MS = 500;
+const REHEARSAL_MS = 1000;
 /** Stands in until the first frame tells the world's size. */
 const UNKNOWN_WORLD = { width: 2 ** 30, height: 2 ** 30, edges: "dead" };
 
