@@ -63,7 +63,10 @@ function originCost(relayCount, viewersEach) {
 async function audience() {
   /* The origin gets a core to itself, as it would a machine: sharing one makes the same work dearer. */
   confine(process, CORES.slice(CORES.length > 1 ? 1 : 0));
-  const [few, many] = [await originCost(1, 10), await originCost(3, 500)];
+  /* The machine has slow spells, so the two take turns, and each keeps its median round. */
+  const rounds = [];
+  while (rounds.length < 3) rounds.push([await originCost(1, 10), await originCost(3, 500)]);
+  const [few, many] = [0, 1].map((side) => rounds.map((round) => round[side]).sort((a, b) => a.cpu - b.cpu)[1]);
   confine(process, CORES);
   const change = (name, show) => {
     const percent = 100 * (many[name] / few[name] - 1);
