@@ -16,6 +16,8 @@
 #define MAX_SETBACK (5 * GATE_COST / 2)
 #define MAX_TORN 6          /* a larger tear rarely heals smaller */
 #define MAX_DRAFT_GATES 200 /* about twice what a random table takes */
+#define LIFE_CHAINS 7U
+#define LIFE_GATES 6U
 #define SEED 3 /* any is correct; this one reaches the smallest circuits known for Life */
 
 struct search {
@@ -206,6 +208,8 @@ void synthesize(const uint8_t table[512], bool chains_only, struct circuit *best
   for (unsigned run = 0; has_time(search); run++) {
     draft(search, run % 3 == 1 && search->solver.inputs == TOTALISTIC);
     anneal(search);
+    /* As small as Life's best: what is left to gain is not worth a longer start. */
+    if (best->size - CIRCUIT_FIRST_GATE <= (chains_only ? LIFE_CHAINS : LIFE_GATES)) break;
   }
   free(search);
 }
