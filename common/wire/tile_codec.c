@@ -137,8 +137,8 @@ static void deflate_part(z_stream *zlib, const uint8_t *bytes, size_t size, int 
   deflate(zlib, flush);
 }
 
-void tile_encode_by(struct tile_codec *codec, struct tile_method method, struct tile_past past,
-                    const uint8_t *cells, size_t size, struct buffer *out) {
+void tile_encode(struct tile_codec *codec, struct tile_method method, struct tile_past past,
+                 const uint8_t *cells, size_t size, struct buffer *out) {
   const uint8_t *base = base_cells(method, past), *bytes = codec->difference;
   if (memcmp(cells, base, size) == 0) return;
   exclusive_or(codec->difference, cells, base, size);
@@ -157,8 +157,8 @@ void tile_encode_by(struct tile_codec *codec, struct tile_method method, struct 
   out->size += zlib->total_out;
 }
 
-bool tile_decode_by(struct tile_codec *codec, struct tile_method method, struct tile_past past,
-                    const uint8_t *data, size_t data_size, uint8_t *cells, size_t size) {
+bool tile_decode(struct tile_codec *codec, struct tile_method method, struct tile_past past,
+                 const uint8_t *data, size_t data_size, uint8_t *cells, size_t size) {
   const uint8_t *difference = data_size ? codec->difference : zeros;
   if (data_size) {
     z_stream *zlib = &codec->inflater;
@@ -172,18 +172,6 @@ bool tile_decode_by(struct tile_codec *codec, struct tile_method method, struct 
   }
   exclusive_or(cells, base_cells(method, past), difference, size);
   return true;
-}
-
-void tile_encode(struct tile_codec *codec, const uint8_t *cells, const uint8_t *base, size_t size,
-                 struct buffer *out) {
-  tile_encode_by(codec, (struct tile_method){.base = base ? BASE_HELD : BASE_ZERO},
-                 (struct tile_past){.held = base}, cells, size, out);
-}
-
-bool tile_decode(struct tile_codec *codec, const uint8_t *data, size_t data_size, uint8_t *cells,
-                 size_t size) {
-  return tile_decode_by(codec, (struct tile_method){.base = BASE_HELD},
-                        (struct tile_past){.held = cells}, data, data_size, cells, size);
 }
 
 uint32_t tile_checksum(const uint8_t *cells, size_t size) {

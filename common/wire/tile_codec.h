@@ -33,23 +33,16 @@ void tile_codec_destroy(struct tile_codec *codec);
 /* Roughly what tile_encode() would append, at a fiftieth of the cost; 0 only for nothing. */
 size_t tile_estimate(const uint8_t *cells, const uint8_t *base, size_t size);
 
-/* Appends `cells` XOR `base` as zlib data, or nothing if they are equal. A NULL base is zeros. */
-void tile_encode(struct tile_codec *codec, const uint8_t *cells, const uint8_t *base, size_t size,
-                 struct buffer *out);
-
-/* XORs `data` into `cells`, which hold the base. False, with `cells` unchanged, unless `data` is
- * empty or inflates to exactly `size` bytes. */
-bool tile_decode(struct tile_codec *codec, const uint8_t *data, size_t data_size, uint8_t *cells,
-                 size_t size);
-
 /* The method that promises the fewest bytes. */
 struct tile_method tile_choose_method(const uint8_t *cells, struct tile_past past, size_t size);
 
-/* tile_encode() and tile_decode() for a method that `past` allows. Decoding overwrites `cells`. */
-void tile_encode_by(struct tile_codec *codec, struct tile_method method, struct tile_past past,
-                    const uint8_t *cells, size_t size, struct buffer *out);
-bool tile_decode_by(struct tile_codec *codec, struct tile_method method, struct tile_past past,
-                    const uint8_t *data, size_t data_size, uint8_t *cells, size_t size);
+/* Appends `cells` XOR the method's base, which `past` must have, as zlib data; or nothing if they
+ * are equal. */
+void tile_encode(struct tile_codec *codec, struct tile_method method, struct tile_past past,
+                 const uint8_t *cells, size_t size, struct buffer *out);
+/* Overwrites `cells`. False unless `data` is empty or inflates to exactly `size` bytes. */
+bool tile_decode(struct tile_codec *codec, struct tile_method method, struct tile_past past,
+                 const uint8_t *data, size_t data_size, uint8_t *cells, size_t size);
 
 /* The checksum of a CHECK record. */
 uint32_t tile_checksum(const uint8_t *cells, size_t size);

@@ -60,8 +60,8 @@ static struct encoding *deflate_tile(struct stream *stream, struct moment *momen
                                      struct tile_past past) {
   struct buffer *deflated = &stream->deflated;
   deflated->size = 0;
-  tile_encode_by(stream->codec, method, past, moment->tiles[index].cells, bytes_of(stream, index),
-                 deflated);
+  tile_encode(stream->codec, method, past, moment->tiles[index].cells, bytes_of(stream, index),
+              deflated);
   stream->counts.tiles_encoded++;
   return add_encoding(stream, moment, index, bases, method, blob_create(deflated));
 }

@@ -41,9 +41,3 @@ int snapshot_compare_tiles(const void *a, const void *b) {
            right = tile_key(*(const struct tile_id *)b);
   return (left > right) - (left < right);
 }
-
-const uint8_t *snapshot_tile(const struct snapshot *snapshot, struct tile_id tile) {
-  const struct tile_id *found =
-      bsearch(&tile, snapshot->tiles, snapshot->tile_count, sizeof tile, snapshot_compare_tiles);
-  return found ? snapshot->cells[found - snapshot->tiles] : NULL;
-}

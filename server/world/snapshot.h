@@ -57,7 +57,5 @@ struct snapshot *snapshot_retain(struct snapshot *snapshot);
 void snapshot_release(struct snapshot *snapshot);
 /* The order of `tiles`, for qsort(). */
 int snapshot_compare_tiles(const void *a, const void *b);
-/* NULL if the snapshot lacks the tile. */
-const uint8_t *snapshot_tile(const struct snapshot *snapshot, struct tile_id tile);
 
 #endif

@@ -44,7 +44,7 @@ static size_t encode_plain(struct tile_codec *codec, const uint8_t *const cells[
   out.size = 0;
   struct tile_past past = {cells[1], cells[2], 0};
   struct tile_method method = tile_choose_method(cells[0], past, TILE_PLANE_BYTES);
-  tile_encode_by(codec, method, past, cells[0], TILE_PLANE_BYTES, &out);
+  tile_encode(codec, method, past, cells[0], TILE_PLANE_BYTES, &out);
   return out.size;
 }
 

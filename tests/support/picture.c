@@ -77,7 +77,7 @@ static bool apply_tile(struct picture *picture, const struct record *record, str
   uint8_t *cells = allocate(size, 1);
   struct tile_past past = {tile->cells, tile->prior, picture->range.level};
   bool valid =
-      tile_decode_by(picture->codec, method, past, record->body + 3, record->size - 3, cells, size);
+      tile_decode(picture->codec, method, past, record->body + 3, record->size - 3, cells, size);
   free(tile->prior);
   *tile = (struct held_tile){cells, tile->cells, MIN(tile->highest_base + 1, BASE_PRIOR)};
   return valid || fail(error, "a TILE with bad data");
@@ -167,9 +167,8 @@ static bool apply_check(struct picture *picture, const struct record *record, st
 static bool apply_overview(struct picture *picture, const struct record *record,
                            struct error *error) {
   picture->overview_level = record->body[0];
-  memset(picture->overview, 0, TILE_SHADE_BYTES);
-  return tile_decode(picture->codec, record->body + 1, record->size - 1, picture->overview,
-                     TILE_SHADE_BYTES) ||
+  return tile_decode(picture->codec, (struct tile_method){BASE_ZERO, false}, (struct tile_past){0},
+                     record->body + 1, record->size - 1, picture->overview, TILE_SHADE_BYTES) ||
          fail(error, "a bad OVERVIEW");
 }
 

@@ -153,15 +153,15 @@ static void every_method_round_trips(void **state) {
     struct tile_method method = {.base = random_next(&random) % BASE_COUNT};
     method.grouped = method.base != BASE_ZERO && random_next(&random) % 2;
     struct buffer data = {0};
-    tile_encode_by(codec, method, past, tiles[0], size, &data);
+    tile_encode(codec, method, past, tiles[0], size, &data);
     assert_int_equal(!data.size,
                      !tile_estimate(tiles[0], method.base ? tiles[method.base] : NULL, size));
-    assert_true(tile_decode_by(codec, method, past, data.data, data.size, tiles[3], size));
+    assert_true(tile_decode(codec, method, past, data.data, data.size, tiles[3], size));
     if (data.size) {
       /* A sync flush and an empty last block come before the checksum. */
       assert_memory_equal(data.data + data.size - 10, "\0\0\xff\xff\3\0", 6);
-      assert_false(tile_decode(codec, data.data, data.size - 1, tiles[3], size));
-      assert_false(tile_decode(codec, data.data, data.size, tiles[3], size / 2));
+      assert_false(tile_decode(codec, method, past, data.data, data.size - 1, tiles[3], size));
+      assert_false(tile_decode(codec, method, past, data.data, data.size, tiles[3], size / 2));
     }
     assert_memory_equal(tiles[3], tiles[0], size);
     buffer_free(&data);

@@ -15,6 +15,12 @@
 #define HEIGHT 60
 #define MOST_KEPT 4096
 
+static const uint8_t *snapshot_tile(const struct snapshot *snapshot, struct tile_id tile) {
+  const struct tile_id *found =
+      bsearch(&tile, snapshot->tiles, snapshot->tile_count, sizeof tile, snapshot_compare_tiles);
+  return found ? snapshot->cells[found - snapshot->tiles] : NULL;
+}
+
 static const struct tile_id corner = {0, 0, 0};
 
 static struct {
