@@ -3,7 +3,7 @@
 // A "quad" is four words side by side: 128 cells.
 
 #if SOFTWARE
-// llvmpipe reads a storage buffer in a loop over its lanes, and a texture twice as fast. So it is
+// llvmpipe reads a storage buffer in a loop over its lanes, and a texture in straight code. So it is
 // also given textures over the world's buffers, numbered as their bindings are.
 #extension GL_EXT_texture_buffer : require
 #define READABLE(at, Block, type, name) layout(binding = at) uniform highp usamplerBuffer name
