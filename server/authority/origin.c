@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "common/entropy.h"
 #include "common/memory.h"
 #include "common/metric.h"
 #include "server/authority/allowance.h"

@@ -5,27 +5,18 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <openssl/crypto.h>
-#include <openssl/rand.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/entropy.h"
 #include "common/log.h"
 
 #define TOKEN_MARK "#token="
 #define ENVIRONMENT_MARK "GLIDERCAST_TOKEN="
 #define LOCKED_LINE "locked\n"
-
-uint64_t random_number(unsigned bits) {
-  uint64_t number;
-  if (RAND_bytes((unsigned char *)&number, sizeof number) != 1) {
-    log_line("the system has no source of random numbers");
-    abort();
-  }
-  return number >> (64 - bits);
-}
 
 static void generate(char token[TOKEN_BYTES]) {
   snprintf(token, TOKEN_BYTES, "%011" PRIx64 "%011" PRIx64 "%010" PRIx64, random_number(44),

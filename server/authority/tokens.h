@@ -34,7 +34,4 @@ void tokens_lock(struct tokens *tokens, bool locked);
 /* Appends the page's address with the role's token. */
 void tokens_link(const struct tokens *tokens, enum role role, struct buffer *out);
 
-/* From the system's secure source. `bits` is under 64. */
-uint64_t random_number(unsigned bits);
-
 #endif

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/entropy.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/metric.h"

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/entropy.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/metric.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
+#include "common/entropy.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/metric.h"

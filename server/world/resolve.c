@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/random.h>
 
+#include "common/entropy.h"
 #include "common/memory.h"
 #include "server/world/command_fields.h"
 
@@ -38,11 +38,7 @@ void resolve_controls(const struct command *command, struct controls *controls) 
 }
 
 /* Short enough to read out and type again. */
-static uint32_t fresh_seed(void) {
-  uint32_t seed;
-  if (getentropy(&seed, sizeof seed)) abort();
-  return seed;
-}
+static uint32_t fresh_seed(void) { return (uint32_t)random_number(32); }
 
 static struct soup resolve_soup(const struct command *command) {
   return (struct soup){(uint64_t)command_value(command, FIELD_SEED, fresh_seed()),
