@@ -1,53 +1,20 @@
-// Builds the viewer's parts and joins them up.
+// Shows the world, and then loads the controls, which the first picture need not wait for.
+import { byId, setText } from "./base/dom.js";
 import { causeOf } from "./base/format.js";
-import { setUpClipboard } from "./edit/clipboard.js";
-import { Editor } from "./edit/editor.js";
-import { Edits } from "./edit/edits.js";
-import { setUpFiles } from "./edit/files.js";
-import { setUpOverlay } from "./edit/overlay.js";
-import { loadShaders } from "./gl/programs.js";
-import { setUpKeys } from "./input/keys.js";
-import { setUpPointer } from "./input/pointer.js";
-import { Api } from "./net/api.js";
 import { Connection } from "./net/connection.js";
 import { Identity } from "./net/identity.js";
 import { Picture } from "./net/picture.js";
-import { Watchdog } from "./net/watchdog.js";
-import { Actions } from "./ui/actions.js";
-import { setUpDock } from "./ui/dock.js";
-import { byId, setText } from "./ui/dom.js";
-import { Feed } from "./ui/feed.js";
-import { setUpHistory } from "./ui/history_panel.js";
-import { setUpLibrary } from "./ui/library_panel.js";
-import { Look } from "./ui/look.js";
-import { setUpMinimap } from "./ui/minimap.js";
-import { Panels } from "./ui/panels.js";
-import { setUpPeople } from "./ui/people_panel.js";
-import { setUpStatus } from "./ui/status.js";
-import { Tasks } from "./ui/tasks.js";
-import { setUpWorldPanel } from "./ui/world_panel.js";
 import { readAddress } from "./view/address.js";
 import { Camera } from "./view/camera.js";
 import { Company } from "./view/company.js";
-import { runKiosk } from "./view/kiosk.js";
+import { Look } from "./view/look.js";
 import { DEFAULT_ZOOM, Navigation, updateAddress } from "./view/navigation.js";
 import { Screen } from "./view/screen.js";
 
-/** @typedef {ReturnType<typeof createApp>} App */
+/** @typedef {ReturnType<typeof createDisplay>} Display */
 
-const CONTROLS = [
-  setUpDock,
-  setUpMinimap,
-  setUpOverlay,
-  setUpPointer,
-  setUpKeys,
-  setUpClipboard,
-  setUpFiles,
-  setUpWorldPanel,
-  setUpLibrary,
-  setUpHistory,
-  setUpPeople,
-];
+/** The longest that the controls wait for the first picture. */
+const HEAD_START_MS = 50;
 
 /** @param {Identity} identity Takes any token out of the address, where it could be seen or shared. */
 function takeToken(identity) {
@@ -59,7 +26,7 @@ function takeToken(identity) {
 }
 
 /** @param {ReturnType<typeof readAddress>} address */
-function createApp({ x = 0, y = 0, zoom = DEFAULT_ZOOM, predict, kiosk }) {
+function createDisplay({ x = 0, y = 0, zoom = DEFAULT_ZOOM, predict, kiosk }) {
   const identity = new Identity();
   takeToken(identity);
   const connection = new Connection(identity);
@@ -70,73 +37,27 @@ function createApp({ x = 0, y = 0, zoom = DEFAULT_ZOOM, predict, kiosk }) {
     if (address.kiosk !== kiosk || address.predict !== predict) location.reload();
   });
 
-  const api = new Api(identity);
   const camera = new Camera({ x, y, zoom });
   const picture = new Picture(connection, camera, predict);
-  const watchdog = new Watchdog(connection, picture);
+  connection.connect();
   const screen = new Screen(byId("cells", HTMLCanvasElement), picture, camera);
   const navigation = new Navigation(camera, picture);
   const company = new Company({ connection, camera, picture, screen });
-  const feed = new Feed(connection);
-  const actions = new Actions(connection, feed);
-  const edits = new Edits({ connection, api, picture }, feed.fail);
-  const editor = new Editor({ connection, picture, camera, edits }, feed.fail);
-  const tasks = new Tasks();
-  const panels = new Panels(actions);
-  const look = new Look({ screen, camera, company, actions });
-
-  /**
-   * Sends a command that may take a while, and after which our edits cannot be taken back.
-   * @param {string} label
-   * @param {import("./net/connection.js").Command} command
-   */
-  const change = (label, command) =>
-    tasks.track(label, async () => {
-      const reply = await edits.sendAfter(command);
-      if (!["save", "delete", "config"].includes(command.op)) edits.forget();
-      return reply;
-    });
-
-  return {
-    identity,
-    connection,
-    api,
-    camera,
-    picture,
-    watchdog,
-    screen,
-    navigation,
-    company,
-    feed,
-    actions,
-    edits,
-    editor,
-    tasks,
-    panels,
-    look,
-    change,
-  };
-}
-
-/** @param {string} name */
-async function fetchShader(name) {
-  const response = await fetch(`shaders/viewer/${name}`);
-  if (!response.ok) throw new Error(`${name} could not be loaded (${response.status})`);
-  return response.text();
+  const look = new Look({ screen, camera, company });
+  return { identity, connection, camera, picture, screen, navigation, company, look };
 }
 
 async function start() {
-  const shaders = loadShaders(fetchShader);
   const address = readAddress(location.hash);
-  const app = createApp(address);
-  setUpStatus(app);
-  for (const setUp of address.kiosk ? [runKiosk] : CONTROLS) setUp(app);
-  app.connection.connect();
-  if (!(await app.screen.start(shaders))) {
-    throw new Error(
-      "this browser has no WebGL2. Turn on its hardware acceleration, or try another browser",
-    );
-  }
+  const display = createDisplay(address);
+  display.screen.start((name) => byId(name).textContent ?? "");
+  await new Promise((resolve) => {
+    display.picture.onFrame.on(() => requestAnimationFrame(() => setTimeout(resolve)));
+    setTimeout(resolve, HEAD_START_MS);
+  });
+  document.head.append(byId("later-modules", HTMLTemplateElement).content);
+  const { addControls } = await import("./controls.js");
+  addControls(display, address.kiosk);
 }
 
 start().catch((error) => {

@@ -1,10 +1,10 @@
 // Copy, cut and paste. Plain HTTP has no clipboard API, only events that must be answered at once. So
 // a selection's RLE is fetched as soon as it is made, and again if the cells have changed since.
+import { isTyping } from "../base/dom.js";
 import { dimensions } from "../base/format.js";
-import { isTyping } from "../ui/dom.js";
 
 /** @import { Rect } from "../base/geometry.js" */
-/** @import { App } from "../main.js" */
+/** @import { App } from "../controls.js" */
 
 const MAX_PREFETCH_CELLS = 2 ** 22;
 

@@ -1,8 +1,8 @@
 // Opening pattern files, and saving cells or the view.
-import { byId, create, input } from "../ui/dom.js";
+import { byId, create, input } from "../base/dom.js";
 
 /** @import { Rect } from "../base/geometry.js" */
-/** @import { App } from "../main.js" */
+/** @import { App } from "../controls.js" */
 
 const DOWNLOAD_START_MS = 60_000;
 

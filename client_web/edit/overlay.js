@@ -1,10 +1,10 @@
 // What only this viewer sees over the world: the selection, the ghost and unconfirmed cells.
+import { byId, cssColour, penOf, tinted } from "../base/dom.js";
 import { cellOf } from "../base/geometry.js";
-import { byId, cssColour, penOf, tinted } from "../ui/dom.js";
 import { isPen } from "./editor.js";
 
 /** @import { Rect } from "../base/geometry.js" */
-/** @import { App } from "../main.js" */
+/** @import { App } from "../controls.js" */
 /** @import { Shape, Stamp } from "./stamp.js" */
 
 const MAX_SHAPE_PIXELS = 2048;

@@ -144,17 +144,17 @@ export class Program {
 }
 
 export class Gpu {
-  #sources;
+  #read;
   /** @type {Map<string, Program>} */
   #programs = new Map();
 
   /**
    * @param {WebGL2RenderingContext} gl
-   * @param {Record<string, string>} sources
+   * @param {import("./programs.js").ReadShader} read
    */
-  constructor(gl, sources) {
+  constructor(gl, read) {
     this.gl = gl;
-    this.#sources = sources;
+    this.#read = read;
     gl.pixelStorei(gl.UNPACK_ALIGNMENT, 1);
   }
 
@@ -163,7 +163,7 @@ export class Gpu {
    * @param {string} head GLSL to go before its files.
    */
   compile(name, head) {
-    const { vert, frag } = compose(this.#sources, name, head);
+    const { vert, frag } = compose(this.#read, name, head);
     return new Program(this.gl, vert, frag);
   }
 

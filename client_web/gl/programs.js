@@ -1,5 +1,7 @@
 // Which files of shaders/viewer/ make up each program.
 
+/** @typedef {(file: string) => string} ReadShader */
+
 const THEMES = ["classic", "aurora", "paper", "ember"];
 const PRELUDE = "prelude.glsl";
 
@@ -11,28 +13,15 @@ export const PROGRAMS = {
   ages: ["quad.vert", "tiles.glsl", "sample.glsl", "ages.frag"],
   sprites: ["sprite.vert", "sprite.frag"],
   ...Object.fromEntries(
-    THEMES.map((theme) => [
-      theme,
-      [
-        "quad.vert",
-        "tiles.glsl",
-        "sample.glsl",
-        `theme_${theme}.glsl`,
-        "caption.glsl",
-        "scene.frag",
-      ],
-    ]),
+    THEMES.flatMap((theme) => {
+      const painter = ["quad.vert", "tiles.glsl", "sample.glsl", `theme_${theme}.glsl`, "paint.glsl"];
+      return [
+        [`${theme}-ink`, [...painter, "ink.frag"]],
+        [theme, [...painter, "caption.glsl", "scene.frag"]],
+      ];
+    }),
   ),
 };
-
-/**
- * @param {(name: string) => Promise<string>} read
- * @returns {Promise<Record<string, string>>} Each file's text by name.
- */
-export async function loadShaders(read) {
-  const names = [...new Set([PRELUDE, ...Object.values(PROGRAMS).flat()])];
-  return Object.fromEntries(await Promise.all(names.map(async (name) => [name, await read(name)])));
-}
 
 /** @param {Record<string, number | boolean>} values */
 export const defines = (values) =>
@@ -41,11 +30,11 @@ export const defines = (values) =>
     .join("");
 
 /**
- * @param {Record<string, string>} sources
+ * @param {ReadShader} read
  * @param {string} name One of PROGRAMS.
  * @param {string} head GLSL to go before the fragment shader's files.
  */
-export function compose(sources, name, head) {
-  const [vertex, ...parts] = PROGRAMS[name].map((file) => sources[file]);
-  return { vert: sources[PRELUDE] + vertex, frag: [sources[PRELUDE], head, ...parts].join("\n") };
+export function compose(read, name, head) {
+  const [vertex, ...parts] = PROGRAMS[name].map(read);
+  return { vert: read(PRELUDE) + vertex, frag: [read(PRELUDE), head, ...parts].join("\n") };
 }

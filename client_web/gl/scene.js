@@ -1,8 +1,10 @@
 // Draws one picture: the fullscreen quad, then the sprites.
-import { boundsOf, clamp, modulo } from "../base/geometry.js";
+import { clamp } from "../base/geometry.js";
+import { Layout, TILE } from "../stream/layout.js";
 import { Ages } from "./ages.js";
 import { ATLAS_SIZE, Atlas, GLYPH } from "./atlas.js";
 import { FORMATS, Texture } from "./gpu.js";
+import { mustBlend, placement, showsOnlyHeldSamples } from "./placement.js";
 import { Sprites } from "./sprites.js";
 import { Tiles } from "./tiles.js";
 
@@ -21,13 +23,30 @@ import { Tiles } from "./tiles.js";
  * @property {Cursor[]} cursors In CSS pixels.
  */
 
+/** @typedef {{ planes: number, blend: boolean, bare: boolean }} Variant As scene.frag has them. */
+
 const GRID_ZOOM = 8;
-/** From this many pixels a sample, uneven widths no longer show and sharp edges look better. */
-const SHARP_PIXELS = 6;
+
+/** Uniforms that put one cell on one pixel. */
+const REHEARSAL = {
+  view: new Layout(
+    { width: 1, height: 1, edges: "dead", planes: 1 },
+    { level: 0, column: 0, row: 0, columns: 1, rows: 1 },
+  ),
+  canvas: [1, 1],
+  world: [1, 1],
+  corner: [0, 0],
+  lit: [0, 0, 1, 1],
+  pixel_cells: 1,
+  cell_samples: 1,
+};
 
 export class Scene {
   #gpu;
   #ages;
+  #inked;
+  /** What `#inked` was painted from. */
+  #inkedFrom = "";
   #overview;
   #caption;
   /** @type {Overview | null} */
@@ -43,6 +62,7 @@ export class Scene {
     this.#gpu = gpu;
     this.tiles = new Tiles(gpu);
     this.#ages = new Ages(gpu);
+    this.#inked = new Texture(gl, FORMATS.colour, gl.LINEAR);
     this.#overview = new Texture(gl, FORMATS.grey, gl.LINEAR);
     this.#caption = new Texture(gl, FORMATS.numbers);
   }
@@ -54,7 +74,7 @@ export class Scene {
    */
   draw({ world, frame, overview }, camera, look) {
     const { gl } = this.#gpu;
-    const { layout, texture } = this.tiles;
+    const { layout, version } = this.tiles;
     if (look.theme === "aurora") this.#ages.update(this.tiles, frame.generation);
     else this.#ages.forget();
     if (overview && overview !== this.#overviewShown) {
@@ -64,38 +84,90 @@ export class Scene {
     }
 
     const canvas = [gl.drawingBufferWidth, gl.drawingBufferHeight];
-    const samplePixels = camera.zoom * camera.pixelRatio * 2 ** layout.level;
-    const program = this.#gpu.program(look.theme, {
-      PLANES: layout.planes,
-      BLEND: layout.level > 0 || (samplePixels < SHARP_PIXELS && !Number.isInteger(samplePixels)),
-      GRID: look.grid && camera.zoom >= GRID_ZOOM,
-      CAPTION: look.caption !== "",
-    });
     const density = frame.population / (world.width * world.height);
     const values = {
+      ...this.#textures(),
       ...placement(world, camera),
       ...(look.caption && this.#writeCaption(look.caption, canvas)),
       canvas,
       view: layout,
-      tiles: texture,
-      ages: this.#ages.texture,
-      overview: this.#overview,
       overview_cells: overview
         ? [overview.width, overview.height].map((n) => n * overview.scale)
         : [1, 1],
-      sample_cells: 2 ** layout.level,
+      cell_samples: 2 ** -layout.level,
       states: world.states,
       // Ash everywhere should be a dim ground, but a lone glider should shine.
       faintest: clamp(0.9 - 5 * Math.sqrt(density), 0.2, 0.85),
+      grid: +(look.grid && camera.zoom >= GRID_ZOOM),
       seconds: look.seconds,
     };
-    gl.bindFramebuffer(gl.FRAMEBUFFER, null);
-    gl.viewport(0, 0, canvas[0], canvas[1]);
-    program.draw(values);
+    const variant = {
+      planes: layout.planes,
+      blend: mustBlend(camera, layout.level),
+      bare: !values.grid && showsOnlyHeldSamples(values),
+    };
+    const inkedFrom = String([version, frame.generation, look.theme, world.states, values.faintest]);
+    if (variant.blend && inkedFrom !== this.#inkedFrom) {
+      this.#inked.resize(layout.held[0] * TILE, layout.held[1] * TILE);
+      this.#ink(look, layout.planes, values);
+      this.#inkedFrom = inkedFrom;
+    }
+    this.#cover(look, variant, values);
 
     if (look.cursors.length === 0) return;
     this.#sprites ??= new Sprites(this.#gpu, (this.#atlas ??= new Atlas(gl)));
     this.#sprites.draw(look.cursors, [camera.width, camera.height]);
+  }
+
+  /**
+   * Drivers finish compiling at a program's first draw. This makes that draw, of one pixel, for a
+   * view that may come. A picture on the canvas has to be drawn again afterwards.
+   * @param {Look} look
+   * @param {Variant} variant
+   */
+  rehearse(look, variant) {
+    const values = { ...this.#textures(), ...REHEARSAL };
+    if (variant.blend) {
+      this.#inked.resize(1, 1);
+      this.#inkedFrom = "";
+      this.#ink(look, variant.planes, values);
+    }
+    this.#cover(look, variant, values);
+    this.#gpu.gl.flush();
+  }
+
+  #textures() {
+    return {
+      tiles: this.tiles.texture,
+      ages: this.#ages.texture,
+      inked: this.#inked,
+      overview: this.#overview,
+      caption: this.#caption,
+      atlas: this.#atlas?.texture ?? this.#overview,
+    };
+  }
+
+  /**
+   * @param {Look} look
+   * @param {number} planes
+   * @param {Record<string, unknown>} values
+   */
+  #ink({ theme }, planes, values) {
+    this.#inked.target();
+    this.#gpu.program(`${theme}-ink`, { PLANES: planes }).draw(values);
+  }
+
+  /**
+   * @param {Look} look
+   * @param {Variant} variant
+   * @param {{ canvas: number[] }} values
+   */
+  #cover({ theme, caption }, { planes, blend, bare }, values) {
+    const { gl } = this.#gpu;
+    gl.bindFramebuffer(gl.FRAMEBUFFER, null);
+    gl.viewport(0, 0, values.canvas[0], values.canvas[1]);
+    const choices = { PLANES: blend ? 0 : planes, BLEND: blend, BARE: bare, CAPTION: caption !== "" };
+    this.#gpu.program(theme, choices).draw(values);
   }
 
   /**
@@ -110,39 +182,9 @@ export class Scene {
     const size = [GLYPH.width * scale, GLYPH.height * scale];
     return {
       atlas: this.#atlas.texture,
-      caption: this.#caption,
       caption_corner: [(width - text.length * size[0]) / 2, height - 2.6 * size[1]],
       glyph_size: size,
       atlas_glyph: [GLYPH.width / ATLAS_SIZE, GLYPH.height / ATLAS_SIZE],
     };
   }
-}
-
-/**
- * The uniforms that say where the world is on the canvas.
- * @param {World} world
- * @param {Camera} camera
- */
-function placement(world, camera) {
-  const bounds = boundsOf(world);
-  const torus = world.edges === "torus";
-  const size = [world.width, world.height];
-  const pixels = camera.zoom * camera.pixelRatio;
-  const { x, y, width, height } = camera.visible;
-  const start = [x - bounds.x, y - bounds.y];
-  // On a torus, the bright copy is the one around the middle of the window.
-  const lit = torus
-    ? [(width - size[0]) / 2, (height - size[1]) / 2]
-    : start.map((cells) => -cells);
-  return {
-    world: size,
-    wraps: +torus,
-    corner: start.map((cells, axis) =>
-      torus ? modulo(Math.floor(cells), size[axis]) : Math.floor(cells),
-    ),
-    offset: start.map((cells) => cells - Math.floor(cells)),
-    pixel_cells: 1 / pixels,
-    line_pixels: Math.max(1, Math.floor(camera.pixelRatio)),
-    lit: [lit[0], lit[1], lit[0] + size[0], lit[1] + size[1]].map((cells) => cells * pixels),
-  };
 }

@@ -1,7 +1,7 @@
 // Keys, as Golly and LifeViewer share them. No bare key destroys anything.
-import { isTyping } from "../ui/dom.js";
+import { isTyping } from "../base/dom.js";
 
-/** @import { App } from "../main.js" */
+/** @import { App } from "../controls.js" */
 
 /** @type {Record<string, string | undefined>} The action for each key. */
 const KEYS = {

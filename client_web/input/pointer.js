@@ -2,7 +2,7 @@
 
 /** @import { Point } from "../base/geometry.js" */
 /** @import { Drag } from "../edit/editor.js" */
-/** @import { App } from "../main.js" */
+/** @import { App } from "../controls.js" */
 
 const CLICK_PIXELS = 5;
 const SECOND_FINGER_MS = 200;

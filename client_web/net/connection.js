@@ -1,5 +1,6 @@
 // The WebSocket: who we are, commands and their replies, and coming back after a drop.
 import { Signal } from "../base/signal.js";
+import { takeSocket } from "./socket.js";
 
 /**
  * @typedef {"none" | "watch" | "draw" | "control"} Role
@@ -29,6 +30,8 @@ export class Connection {
   onChange = new Signal();
   /** A new socket is about to open, and knows nothing of the last. */
   onReset = new Signal();
+  /** It is open, and what is sent now goes right behind the hello. */
+  onOpen = new Signal();
   /** @type {Signal<Notice>} */
   onNotice = new Signal();
   /** @type {Signal<ArrayBuffer>} */
@@ -53,11 +56,13 @@ export class Connection {
   connect() {
     this.#drop(this.status === "online" ? "connecting" : this.status);
     this.onReset.emit();
-    const url = new URL("ws", location.href);
-    url.protocol = url.protocol.replace("http", "ws");
-    const socket = (this.#socket = new WebSocket(url));
-    socket.binaryType = "arraybuffer";
-    socket.onopen = () => this.hello();
+    const socket = (this.#socket = takeSocket());
+    const greet = () => {
+      this.hello();
+      this.onOpen.emit();
+    };
+    if (socket.readyState === WebSocket.OPEN) queueMicrotask(greet);
+    else socket.onopen = greet;
     socket.onmessage = ({ data }) => this.#receive(data);
     socket.onclose = ({ code, reason }) => {
       if (code === REMOVED) return this.#drop("removed");
@@ -77,6 +82,12 @@ export class Connection {
   hello() {
     const { token, name } = this.identity;
     this.send({ op: "hello", token: token || undefined, name });
+  }
+
+  /** Says again how things stand, for listeners that came late. */
+  announce() {
+    this.onChange.emit();
+    if (this.status === "online") this.onNotice.emit(this.me);
   }
 
   /** @param {Role} role */
@@ -127,7 +138,8 @@ export class Connection {
       this.#waiting.delete(message.id);
       if (message.ok) waiter?.resolve(message);
       else if (waiter) waiter.reject(new Error(message.error));
-      else this.onNotice.emit({ type: "warning", text: message.error });
+      // A private world refuses the first view, which is no news.
+      else if (this.can("watch")) this.onNotice.emit({ type: "warning", text: message.error });
       return;
     }
     if (message.type === "welcome") {

@@ -63,6 +63,8 @@ export class Picture {
     this.prediction = new PredictionPolicy(predict);
     connection.onReset.on(() => this.#restart());
     connection.onFrames.on((message) => this.#playout?.push(message));
+    // Waiting for the welcome would cost a round trip.
+    connection.onOpen.on(() => this.#ask(true));
     connection.onChange.on(() => this.#ask());
     camera.onMove.on(this.#askSoon);
     document.addEventListener("visibilitychange", () => this.#ask());
@@ -76,6 +78,13 @@ export class Picture {
     else this.#ask();
   }
 
+  /** Says again how things stand, for listeners that came late. */
+  announce() {
+    if (this.world) this.onWorld.emit(this.world);
+    if (this.overview) this.onOverview.emit(this.overview);
+    if (this.frame) this.onFrame.emit(this.frame);
+  }
+
   /** The cells as they are now, at the cost of waiting for the GPU. */
   snapshot() {
     return this.#tiles?.snapshot() ?? (() => undefined);
@@ -83,8 +92,8 @@ export class Picture {
 
   #askSoon = throttle(VIEW_INTERVAL_MS, () => this.#ask());
 
-  #ask() {
-    if (!this.#connection.can("watch") || (!this.#tiles && !this.world)) {
+  #ask(allowed = this.#connection.can("watch")) {
+    if (!allowed || (!this.#tiles && !this.world)) {
       this.#asked = "";
       return;
     }

@@ -27,12 +27,13 @@ export class Overview {
   /** @returns {Rect} Around everything that lives, or the whole world if nothing does. */
   liveBounds() {
     let [left, top, right, bottom] = [Infinity, Infinity, 0, 0];
-    this.shades.forEach((shade, index) => {
-      if (shade === 0) return;
-      const [x, y] = [index % this.width, Math.floor(index / this.width)];
-      [left, top] = [Math.min(left, x), Math.min(top, y)];
-      [right, bottom] = [Math.max(right, x + 1), Math.max(bottom, y + 1)];
-    });
+    for (let y = 0; y < this.height; y++) {
+      const row = this.shades.subarray(y * this.width, (y + 1) * this.width);
+      const first = row.findIndex(Boolean);
+      if (first < 0) continue;
+      [left, top] = [Math.min(left, first), Math.min(top, y)];
+      [right, bottom] = [Math.max(right, row.findLastIndex(Boolean) + 1), y + 1];
+    }
     const { bounds, scale } = this;
     if (right === 0) return bounds;
     return {

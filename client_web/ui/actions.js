@@ -1,6 +1,6 @@
 // Everything that a user can ask for, by name. Keys and [data-action] buttons share these, and with
 // them one check of the role and one report of failure.
-import { all } from "./dom.js";
+import { all } from "../base/dom.js";
 
 /** @import { Connection, Role } from "../net/connection.js" */
 /** @import { Feed } from "./feed.js" */

@@ -1,10 +1,11 @@
 // The controls that are always at hand: playing, tools, zoom, and the bars for a selection or stamp.
+import { all, byId, input, setText } from "../base/dom.js";
 import { brief, count, dimensions } from "../base/format.js";
 import { throttle } from "../base/timing.js";
 import { isPen } from "../edit/editor.js";
-import { all, byId, input, setText } from "./dom.js";
+import { changeAddress } from "../view/address.js";
 
-/** @import { App } from "../main.js" */
+/** @import { App } from "../controls.js" */
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 240, 480, 960, 4000];
 
@@ -21,12 +22,15 @@ const TASK_LABELS = {
 export function setUpDock(app) {
   setUpPlaying(app);
   setUpTools(app);
-  const { actions, camera, navigation, editor, panels, screen } = app;
+  const { actions, camera, navigation, editor, panels, screen, look } = app;
   actions.add("zoom-in", "none", () => camera.zoomStep(1));
   actions.add("zoom-out", "none", () => camera.zoomStep(-1));
   actions.add("zoom-one", "none", () => camera.steer({ ...camera.goal, zoom: 1 }));
   actions.add("fit", "none", () => navigation.fit());
   actions.add("fit-world", "none", () => navigation.fitWorld());
+  actions.add("next-theme", "none", look.nextTheme);
+  actions.add("grid", "none", () => byId("show-grid").click());
+  actions.add("kiosk", "none", () => (location.hash = changeAddress(location.hash, { kiosk: "" })));
   actions.add("help", "none", () => {
     // The dialog needs somewhere to hand the focus back to.
     if (document.activeElement === document.body) screen.canvas.focus();

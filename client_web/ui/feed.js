@@ -1,6 +1,6 @@
 // The few lines that say who changed what, and what went wrong.
+import { byId, create } from "../base/dom.js";
 import { causeOf } from "../base/format.js";
-import { byId, create } from "./dom.js";
 
 /** @import { Connection } from "../net/connection.js" */
 

@@ -1,9 +1,9 @@
 // The History panel: scrubbing through generations, going back before a change, and checkpoints.
+import { fillList, input, listItem, onSubmit, setText } from "../base/dom.js";
 import { count, dimensions } from "../base/format.js";
 import { throttle } from "../base/timing.js";
-import { fillList, input, listItem, onSubmit, setText } from "./dom.js";
 
-/** @import { App } from "../main.js" */
+/** @import { App } from "../controls.js" */
 
 /**
  * @typedef {{ revision: number, op: string, first: number, last: number }} Revision

@@ -1,9 +1,9 @@
 // The Patterns panel. The server parses each pattern, so that the page needs to know no format.
+import { byId, create, cssColour, input, onSubmit, penOf } from "../base/dom.js";
 import { paintShape } from "../edit/overlay.js";
-import { byId, create, cssColour, input, onSubmit, penOf } from "./dom.js";
 
 /** @import { Shape } from "../edit/stamp.js" */
-/** @import { App } from "../main.js" */
+/** @import { App } from "../controls.js" */
 
 /**
  * @typedef {object} Entry
@@ -89,7 +89,8 @@ export function setUpLibrary({ connection, editor, actions, panels, look }) {
 
   async function show() {
     if (cards.length === 0) {
-      cards = (await (await fetch("library.json")).json()).map(createCard);
+      const response = await fetch(new URL("../library.json", import.meta.url));
+      cards = (await response.json()).map(createCard);
       byId("patterns").replaceChildren(...cards.map(({ item }) => item));
       filter();
     }

@@ -1,9 +1,9 @@
 // The whole world in the corner, with the window's place on it.
+import { byId, cssColour, penOf, tinted } from "../base/dom.js";
 import { boundsOf, clamp } from "../base/geometry.js";
 import { throttle } from "../base/timing.js";
-import { byId, cssColour, penOf, tinted } from "./dom.js";
 
-/** @import { App } from "../main.js" */
+/** @import { App } from "../controls.js" */
 
 const SMALLEST_MARK = 10;
 /** The least height of the map, as a share of its width. */

@@ -1,7 +1,7 @@
 // The side panels, of which at most one is open.
+import { all, byId } from "../base/dom.js";
 import { Signal } from "../base/signal.js";
 import { throttle } from "../base/timing.js";
-import { all, byId } from "./dom.js";
 
 /** @import { Actions } from "./actions.js" */
 

@@ -1,11 +1,11 @@
 // The People panel: this viewer's name and role, leading, and a controller's say over the others.
+import { byId, fillList, input, listItem, onSubmit, setText } from "../base/dom.js";
 import { count } from "../base/format.js";
 import { copyText } from "../edit/clipboard.js";
 import { changeAddress, poseFields, readAddress } from "../view/address.js";
 import { LOCKED } from "./actions.js";
-import { byId, fillList, input, listItem, onSubmit, setText } from "./dom.js";
 
-/** @import { App } from "../main.js" */
+/** @import { App } from "../controls.js" */
 /** @import { Role } from "../net/connection.js" */
 
 const REFRESH_INTERVAL_MS = 1000;

@@ -1,10 +1,10 @@
 // The figures in the corner, the population chart, and word of anything that stops the picture.
+import { byId, cssColour, penOf, setText } from "../base/dom.js";
 import { bandwidth, brief, count, dimensions } from "../base/format.js";
 import { cellOf, wrap } from "../base/geometry.js";
 import { Rate, throttle } from "../base/timing.js";
-import { byId, cssColour, penOf, setText } from "./dom.js";
 
-/** @import { App } from "../main.js" */
+/** @import { App } from "../controls.js" */
 
 const FIGURES_INTERVAL_MS = 200;
 const RATES_INTERVAL_MS = 500;

@@ -1,6 +1,6 @@
 // Progress, and a way to cancel, for whatever takes long enough to notice.
+import { byId, setText } from "../base/dom.js";
 import { brief } from "../base/format.js";
-import { byId, setText } from "./dom.js";
 
 /** @import { Watch } from "../net/api.js" */
 /** @typedef {{ label: string, share?: number, cancel?: () => void }} Task */

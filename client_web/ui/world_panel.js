@@ -1,7 +1,7 @@
 // The World panel: rule, soup, size and long steps.
-import { all, byId, create, input, onSubmit, setText } from "./dom.js";
+import { all, byId, create, input, onSubmit, setText } from "../base/dom.js";
 
-/** @import { App } from "../main.js" */
+/** @import { App } from "../controls.js" */
 /** @typedef {{ name: string, rule: string, description: string, density: number }} NamedRule */
 
 const select = (/** @type {string} */ id) => byId(id, HTMLSelectElement);

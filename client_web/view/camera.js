@@ -75,6 +75,7 @@ export class Camera {
    * @param {number} pixelRatio
    */
   resize(width, height, pixelRatio) {
+    if (width === this.width && height === this.height && pixelRatio === this.pixelRatio) return;
     Object.assign(this, { width, height, pixelRatio });
     this.onMove.emit();
   }

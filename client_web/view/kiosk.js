@@ -1,7 +1,7 @@
 // A wall display: no controls, a caption, and a camera that finds its own way.
 import { count } from "../base/format.js";
 
-/** @import { App } from "../main.js" */
+/** @import { App } from "../controls.js" */
 /** @import { Overview } from "../stream/overview.js" */
 
 const DRIFT_SECONDS = 14;

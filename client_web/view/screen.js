@@ -1,14 +1,18 @@
 // The canvas and its drawing loop, which runs only when something has changed.
 import { Signal } from "../base/signal.js";
+import { sleep } from "../base/timing.js";
 import { Gpu } from "../gl/gpu.js";
+import { mustBlend } from "../gl/placement.js";
 import { Scene } from "../gl/scene.js";
 
-/** @import { Look } from "../gl/scene.js" */
+/** @import { Look, Variant } from "../gl/scene.js" */
 /** @import { Picture } from "../net/picture.js" */
 /** @import { Camera } from "./camera.js" */
 
 /** Clouds drift slowly, so they need fewer frames than cells do. */
 const CLOUD_FRAME_MS = 50;
+/** Other zooms are prepared for one at a time and this far apart, since each delays a picture. */
+const REHEARSAL_MS = 250;
 const LONGEST_STEP_SECONDS = 0.25;
 
 export class Screen {
@@ -23,9 +27,13 @@ export class Screen {
   #camera;
   /** @type {Scene | null} */
   #scene = null;
-  #scheduled = false;
+  #scheduled = 0;
   #lastDrawn = 0;
   #cloudTimer = 0;
+  /** The theme and planes that zooming has been prepared for, or soon will be. */
+  #rehearsed = "";
+  /** @type {Variant | undefined} Before the next picture. */
+  #toRehearse;
 
   /**
    * @param {HTMLCanvasElement} canvas
@@ -36,23 +44,32 @@ export class Screen {
     this.canvas = canvas;
     this.#picture = picture;
     this.#camera = camera;
-    picture.onFrame.on(this.redraw);
+    picture.onFrame.on(() => {
+      // The first picture is begun at once, and is ready the sooner.
+      if (canvas.classList.contains("blank")) this.#animate(performance.now());
+      else this.redraw();
+    });
     camera.onMove.on(this.redraw);
     new ResizeObserver(() => this.#measure()).observe(canvas);
     this.#watchPixelRatio();
   }
 
   /**
-   * @param {Promise<Record<string, string>>} shaders
-   * @returns {Promise<boolean>} False if there is no WebGL2.
+   * @param {import("../gl/programs.js").ReadShader} readShader
+   * @throws {Error} If there is no WebGL2.
    */
-  async start(shaders) {
+  start(readShader) {
     const { canvas } = this;
+    this.#fitCanvas();
     const gl = canvas.getContext("webgl2", { alpha: false, antialias: false, depth: false });
-    if (!gl) return false;
-    const sources = await shaders;
+    if (!gl) {
+      throw new Error(
+        "this browser has no WebGL2. Turn on its hardware acceleration, or try another browser",
+      );
+    }
     const use = (/** @type {Scene | null} */ scene) => {
       this.#scene = scene;
+      this.#rehearsed = "";
       this.lost = !scene;
       this.#picture.attach(scene?.tiles ?? null);
       this.onContext.emit();
@@ -61,9 +78,10 @@ export class Screen {
       event.preventDefault(); // which asks for it back
       use(null);
     });
-    canvas.addEventListener("webglcontextrestored", () => use(new Scene(new Gpu(gl, sources))));
-    use(new Scene(new Gpu(gl, sources)));
-    return true;
+    canvas.addEventListener("webglcontextrestored", () => use(new Scene(new Gpu(gl, readShader))));
+    use(new Scene(new Gpu(gl, readShader)));
+    // The likeliest first picture compiles while its frame is on the way.
+    this.#scene?.rehearse(this.look, { planes: 1, blend: mustBlend(this.#camera, 0), bare: true });
   }
 
   /** @param {Partial<Look>} changes */
@@ -73,24 +91,26 @@ export class Screen {
   }
 
   redraw = () => {
-    if (this.#scheduled) return;
-    this.#scheduled = true;
-    requestAnimationFrame((time) => {
-      this.#scheduled = false;
-      // After a rest, the first step is of an ordinary length.
-      const gap = (time - this.#lastDrawn) / 1000;
-      const seconds = gap > LONGEST_STEP_SECONDS ? 1 / 30 : gap;
-      this.#lastDrawn = time;
-      this.#camera.advance(seconds);
-      this.onAnimate.emit(seconds);
-      clearTimeout(this.#cloudTimer);
-      if (this.look.theme === "ember" && !this.#camera.reducedMotion) {
-        this.look.seconds += seconds;
-        this.#cloudTimer = setTimeout(this.redraw, CLOUD_FRAME_MS);
-      }
-      this.#draw(this.look);
-    });
+    this.#scheduled ||= requestAnimationFrame((time) => this.#animate(time));
   };
+
+  /** @param {number} time */
+  #animate(time) {
+    cancelAnimationFrame(this.#scheduled);
+    this.#scheduled = 0;
+    // After a rest, the first step is of an ordinary length.
+    const gap = Math.max(time - this.#lastDrawn, 0) / 1000;
+    const seconds = gap > LONGEST_STEP_SECONDS ? 1 / 30 : gap;
+    this.#lastDrawn = time;
+    this.#camera.advance(seconds);
+    this.onAnimate.emit(seconds);
+    clearTimeout(this.#cloudTimer);
+    if (this.look.theme === "ember" && !this.#camera.reducedMotion) {
+      this.look.seconds += seconds;
+      this.#cloudTimer = setTimeout(this.redraw, CLOUD_FRAME_MS);
+    }
+    this.#draw(this.look);
+  }
 
   /** @returns {Promise<Blob>} The view as a PNG, without anybody's cursor. */
   photograph() {
@@ -105,14 +125,42 @@ export class Screen {
 
   /** @param {Look} look */
   #draw(look) {
-    const { canvas } = this;
     const { world, frame, overview } = this.#picture;
     if (!world || !frame || !this.#scene) return;
     // Resizing blanks a canvas, so it waits until there is something to draw.
+    this.#fitCanvas();
+    this.#prepareForZooming(this.#scene, world.planes);
+    this.#scene.draw({ world, frame, overview }, this.#camera, look);
+    this.canvas.classList.remove("blank");
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {number} planes
+   */
+  #prepareForZooming(scene, planes) {
+    if (this.#toRehearse) scene.rehearse(this.look, this.#toRehearse);
+    this.#toRehearse = undefined;
+    const wanted = `${this.look.theme} ${planes}`;
+    if (wanted === this.#rehearsed) return;
+    this.#rehearsed = wanted;
+    [
+      { planes, blend: true, bare: false },
+      { planes: 0, blend: true, bare: true },
+      { planes, blend: false, bare: false },
+      { planes, blend: false, bare: true },
+    ].forEach(async (variant, index) => {
+      await sleep((index + 1) * REHEARSAL_MS);
+      this.#toRehearse = variant;
+      this.redraw();
+    });
+  }
+
+  #fitCanvas() {
+    const { canvas } = this;
     const { width, height, pixelRatio } = this.#camera;
     const size = { width: Math.round(width * pixelRatio), height: Math.round(height * pixelRatio) };
     if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
-    this.#scene.draw({ world, frame, overview }, this.#camera, look);
   }
 
   #measure() {

@@ -131,9 +131,9 @@ void exchange_respond(struct connection *connection, enum status status, const c
   if (status >= STATUS_BAD_REQUEST) exchange->keep_alive = false;
   buffer_printf(&exchange->head,
                 "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %" PRIu64
-                "\r\nCache-Control: %s\r\n" SAFETY_HEADERS "%s%s",
+                "\r\n%s" SAFETY_HEADERS "%s%s",
                 status, phrase(status), type, body_size(&body),
-                strstr(headers, "ETag") ? "no-cache" : "no-store",
+                strstr(headers, "Cache-Control") ? "" : "Cache-Control: no-store\r\n",
                 status == STATUS_UNAUTHORIZED ? "WWW-Authenticate: Bearer\r\n" : "", headers);
   if (exchange->head_only || status == STATUS_NOT_MODIFIED) body_free(&body);
   exchange->body = body;

@@ -1,15 +1,19 @@
-/* The viewer's files, as they are served. Each is gzipped once, when it is first asked for. */
+/* The viewer's files, as they are served. Each is gzipped once, when it is first asked for.
+ *
+ * A page load is mostly round trips, so the front page saves what it can of them: it carries the
+ * shaders, lists the modules, and names every file under a prefix that
+ * changes with their contents, so that browsers can keep those without asking again. */
 #ifndef GLIDERCAST_PAGE_H
 #define GLIDERCAST_PAGE_H
 
-#include "common/assets.h"
+#include <stdbool.h>
+
 #include "common/buffer.h"
 
 struct page_file {
-  const struct asset *asset;
   const char *type;
   char etag[32];
-  struct buffer gzipped;
+  struct buffer plain, gzipped;
 };
 
 struct page;
@@ -20,5 +24,7 @@ void page_destroy(struct page *page);
 
 /* NULL if there is nothing at that path of a URL. */
 const struct page_file *page_find(struct page *page, const char *path);
+/* Whether what is at that path can never change. */
+bool page_is_permanent(const struct page *page, const char *path);
 
 #endif

@@ -36,17 +36,18 @@ static bool is(const struct exchange *exchange, const char *action) {
   return strcmp(exchange->route->action, action) == 0;
 }
 
-static void serve_file(struct connection *connection, const struct page_file *file) {
+static void serve_file(struct connection *connection, const struct page_file *file, bool permanent) {
   struct header header;
   bool gzip =
       strstr(header_read(connection->socket, WSI_TOKEN_HTTP_ACCEPT_ENCODING, &header), "gzip");
   bool known =
       strstr(header_read(connection->socket, WSI_TOKEN_HTTP_IF_NONE_MATCH, &header), file->etag);
+  const struct buffer *bytes = gzip ? &file->gzipped : &file->plain;
   struct body body = {0};
-  buffer_append(&body.bytes, gzip ? (const void *)file->gzipped.data : file->asset->data,
-                gzip ? file->gzipped.size : file->asset->size);
-  char headers[128];
-  snprintf(headers, sizeof headers, "ETag: %s\r\nVary: Accept-Encoding\r\n%s", file->etag,
+  buffer_append(&body.bytes, bytes->data, bytes->size);
+  char headers[192];
+  snprintf(headers, sizeof headers, "Cache-Control: %s\r\nETag: %s\r\nVary: Accept-Encoding\r\n%s",
+           permanent ? "max-age=31536000, immutable" : "no-cache", file->etag,
            gzip ? "Content-Encoding: gzip\r\n" : "");
   exchange_respond(connection, known ? STATUS_NOT_MODIFIED : STATUS_OK, file->type, headers, body);
 }
@@ -240,7 +241,7 @@ static void dispatch(struct connection *connection, int method, const char *path
   }
   const struct page_file *file = page_find(connection->net->page, path);
   if (file && method == LWSHUMETH_GET) {
-    serve_file(connection, file);
+    serve_file(connection, file, page_is_permanent(connection->net->page, path));
   } else if (file || methods) {
     refuse_method(connection, file ? READING : methods);
   } else if (strcmp(path, SOCKET_PATH) == 0) {

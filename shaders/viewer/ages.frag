@@ -10,7 +10,7 @@ const float UNKNOWN_AGE = 0.3, AGE_STEP = 3.0 / 255.0, TRAIL_KEPT = 0.965;
 
 void main() {
   ivec2 slot = ivec2(gl_FragCoord.xy) >> 8, within = ivec2(gl_FragCoord.xy) & (TILE - 1);
-  float value = float(sample_at(slot, within));
+  float value = float(sample_at(ivec2(gl_FragCoord.xy)));
   ivec2 old = slot_of(before, tile_in(view, slot));
 
   float age = value > 0.0 ? UNKNOWN_AGE : 0.0;

@@ -1,90 +1,59 @@
-// The fullscreen quad: reads packed cells or shades and paints them in a theme.
+// The fullscreen quad: puts the held samples in their places, with the grid and the world's edges.
 //
-// A theme defines LINE, background(), and premultiplied colours for a live cell, a dying one and a
-// crowd of them seen from afar. If it defines AGES, it also has trail_colour() and gets real ages.
 // Software renderers run both sides of every branch, so the costly choices are #defines:
-// BLEND where pixels straddle samples, GRID when close, and CAPTION.
+//   BARE     The window shows only held samples: no grid, no edge and no tile that is yet to come.
+//   BLEND    Pixels straddle samples. Those then come ready painted by ink.frag, so that the texture
+//            unit can mix four of them in one read.
+//   CAPTION  There is one.
 
 uniform Layout view;
 uniform vec2 canvas;          // in pixels
 uniform vec2 world;           // in cells
 uniform vec2 corner, offset;  // the top-left pixel's place in the world: whole cells and the rest
 uniform float pixel_cells;    // a pixel's side in cells
-uniform float sample_cells;   // a sample's side in cells
+uniform float cell_samples;   // a cell's side in samples
 uniform float wraps;          // 1 on a torus
 uniform vec4 lit;             // the pixels that show the world once: left, top, right, bottom
 uniform float line_pixels;
-uniform float states;
-uniform float faintest;       // how bright the lowest shade is
-uniform sampler2D overview, ages;
+uniform float grid;           // 1 to rule lines between cells
+uniform sampler2D overview, inked;
 uniform vec2 overview_cells;  // what the overview covers
 out vec4 result;
 
-// Shades are linear in density, and settled ash reaches only 1 or 2 of 15.
-float crowding(float shade) {
-  return min(shade, 1.0) * (1.0 - (1.0 - faintest) * exp2(0.62 * (1.0 - max(shade, 1.0))));
-}
-
-// Premultiplied. `missing` is 1 where no tile has arrived yet.
-vec4 paint(vec2 place, out float missing) {
-  ivec2 at = clamp(ivec2(place), ivec2(0), view.size - 1);
-  ivec2 slot = slot_of(view, at >> 8), within = at & (TILE - 1);
-  missing = float(!holds(view, slot));
-  if (!holds(view, slot)) return vec4(0.0);
-
-  uint value = sample_at(slot, within);
-#ifdef AGES
-  float age = texelFetch(ages, slot * TILE + within, 0).r;
-  if (value == 0u) return trail_colour(age) * (PLANES == 0 ? 0.5 : 1.0);
-#else
-  const float age = 0.0;
+// Premultiplied. The overview stands in where no tile has arrived yet.
+vec4 ink_at(vec2 cell, vec2 within) {
+  vec2 place = cell * cell_samples, last = vec2(view.size - 1);
+  vec2 nearest = clamp(floor(place), vec2(0.0), last);
+  vec2 held = nearest - vec2(view.first * TILE), extent = vec2(view.held * TILE);
+#if !BARE
+  held += vec2(lessThan(held, vec2(0.0))) * vec2(view.total * TILE);
+  if (any(greaterThanEqual(held, extent))) {
+    float shade = textureLod(overview, (cell + within) / overview_cells, 0.0).r * 255.0;
+    return 0.5 * crowd_colour(crowding(shade), 0.5);
+  }
 #endif
-#if PLANES == 0
-  return crowd_colour(crowding(float(value)), age);
-#else
-#if PLANES > 1
-  if (value > 1u) return dying_colour(float(value - 2u) / max(states - 3.0, 1.0));
-#endif
-  return live_colour(age) * float(value);
-#endif
-}
-
-void main() {
-  vec2 pixel = vec2(gl_FragCoord.x, canvas.y - gl_FragCoord.y);
-  vec2 local = offset + pixel * pixel_cells;
-  vec2 cell = corner + floor(local), within = fract(local);
-  cell -= wraps * world * floor((cell + 0.5) / world);
-
 #if BLEND
-  vec2 place = (cell + within) / sample_cells - 0.5;
-  vec2 first = floor(place);
-  vec2 share = clamp((place - first - 0.5) / min(pixel_cells / sample_cells, 1.0) + 0.5, 0.0, 1.0);
-  vec4 weights = mix(1.0 - share.xxxx, share.xxxx, vec4(0, 1, 0, 1)) *
-                 mix(1.0 - share.yyyy, share.yyyy, vec4(0, 0, 1, 1));
-  vec4 gaps;
-  vec4 ink = mat4(paint(first, gaps.x), paint(first + vec2(1.0, 0.0), gaps.y),
-                  paint(first + vec2(0.0, 1.0), gaps.z), paint(first + 1.0, gaps.w)) * weights;
-  float missing = dot(gaps, weights);
+  // A neighbour counts for as much of the pixel as it covers, and not at all across the world's edge.
+  vec2 off_middle = fract(place) + within * cell_samples - 0.5;
+  float pixel = min(pixel_cells * cell_samples, 1.0);
+  vec2 lean = sign(off_middle) * max((abs(off_middle) - 0.5) / pixel + 0.5, 0.0);
+  return textureLod(inked, (held + 0.5 + clamp(lean, -nearest, last - nearest)) / extent, 0.0);
 #else
-  float missing;
-  vec4 ink = paint(cell / sample_cells, missing);
+  return paint(ivec2(held));
 #endif
-  float shade = textureLod(overview, (cell + within) / overview_cells, 0.0).r * 255.0;
-  ink += crowd_colour(crowding(shade), 0.5) * (0.5 * missing);
+}
 
-  vec3 ground = background((pixel - 0.5 * canvas) / max(canvas.x, canvas.y) * 1.6);
+// Trims `ink` to the grid and to the world, and returns how strongly a line shows under it.
+float rule_lines(vec2 pixel, vec2 cell, vec2 within, inout vec4 ink) {
   float line = line_pixels * pixel_cells;
-  float ruled = 0.0;
-#if GRID
   // As in Golly, every tenth line is stronger.
   vec2 on_line = vec2(lessThan(within, vec2(line)));
   vec2 tenth = vec2(lessThan(mod(cell - floor(0.5 * world) + 0.5, 10.0), vec2(1.0)));
   vec2 strength = on_line * (0.13 + 0.13 * tenth);
-  ruled = max(strength.x, strength.y);
+  float ruled = grid * max(strength.x, strength.y);
   const float ROUNDING = 0.16;
   vec2 beyond = abs(within - 0.5 - 0.5 * line) - (0.5 - 0.5 * line - ROUNDING);
-  ink *= clamp(0.5 - (length(max(beyond, 0.0)) - ROUNDING) / pixel_cells, 0.0, 1.0);
-#endif
+  ink *= clamp(0.5 - (length(max(beyond, 0.0)) - ROUNDING) / pixel_cells, 1.0 - grid, 1.0);
 
   // A torus has a seam, and repeats dimly. Dead edges have a frame, with nothing beyond it.
   bool shown = all(greaterThanEqual(pixel, lit.xy)) && all(lessThan(pixel, lit.zw));
@@ -94,9 +63,23 @@ void main() {
     ink *= 0.22 * wraps;
     ruled = near && wraps == 0.0 ? 0.8 : 0.07 * (1.0 - wraps);
   }
-  if (wraps == 1.0 && any(lessThan(cell + within, vec2(line)))) ruled = 0.45;
+  return wraps == 1.0 && any(lessThan(cell + within, vec2(line))) ? 0.45 : ruled;
+}
 
-  vec3 colour = mix(ground, LINE, ruled) * (1.0 - ink.a) + ink.rgb;
+void main() {
+  vec2 pixel = vec2(gl_FragCoord.x, canvas.y - gl_FragCoord.y);
+  vec2 local = offset + pixel * pixel_cells;
+  vec2 cell = corner + floor(local), within = fract(local);
+  vec3 ground = background((pixel - 0.5 * canvas) / max(canvas.x, canvas.y) * 1.6);
+#if BARE
+  vec4 ink = ink_at(cell, within);
+  vec3 under = ground;
+#else
+  cell -= wraps * world * floor((cell + 0.5) / world);
+  vec4 ink = ink_at(cell, within);
+  vec3 under = mix(ground, LINE, rule_lines(pixel, cell, within, ink));
+#endif
+  vec3 colour = under * (1.0 - ink.a) + ink.rgb;
 #if CAPTION
   bool light = ground.b > 0.5;
   colour = with_caption(colour, pixel, light ? vec3(1.0) : vec3(0.03, 0.04, 0.06),

@@ -1,4 +1,4 @@
-// Cells are born white and cool with age, and leave trails. scene.frag says what a theme defines.
+// Cells are born white and cool with age, and leave trails. paint.glsl says what a theme defines.
 
 #define AGES
 

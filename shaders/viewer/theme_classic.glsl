@@ -1,4 +1,4 @@
-// Green cells on black. scene.frag says what a theme defines.
+// Green cells on black. paint.glsl says what a theme defines.
 
 const vec3 LINE = vec3(0.45, 0.5, 0.62);
 

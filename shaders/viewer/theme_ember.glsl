@@ -1,4 +1,4 @@
-// Orange clouds drift over dark blue behind pale cells. scene.frag says what a theme defines.
+// Orange clouds drift over dark blue behind pale cells. paint.glsl says what a theme defines.
 
 uniform float seconds;
 

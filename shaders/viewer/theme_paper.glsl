@@ -1,4 +1,4 @@
-// Dark ink on white, for projectors. scene.frag says what a theme defines.
+// Dark ink on white, for projectors. paint.glsl says what a theme defines.
 
 const vec3 LINE = vec3(0.2, 0.25, 0.38);
 

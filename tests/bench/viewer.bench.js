@@ -1,12 +1,14 @@
-// The page in Chromium, on the default world. Arguments choose the parts: script, waits.
+// The page in Chromium, on the default world. Arguments choose the parts: script, loading, waits.
 import { setTimeout as sleep } from "node:timers/promises";
 import { GLIDER, launchChromium, openPage } from "../browser/viewer.js";
 import { startServer } from "../support/server.js";
-import { median, milliseconds, row } from "./features/measure.js";
+import { throttle } from "../support/throttle.js";
+import { row } from "./features/measure.js";
+import { timeFloor, timeLoading } from "./viewer/loading.js";
+import { REPEATS, show, timeToPicture, watchPictures } from "./viewer/pictures.js";
 
 const FRAME = 1;
-const REPEATS = 5;
-const QUIET_MS = 350;
+const DISTANT_LINK = { bitsPerSecond: 20e6, delay: 20 };
 
 const browser = await launchChromium();
 const server = await startServer(["--seed", 1, "--paused"]);
@@ -56,64 +58,20 @@ async function timeFrames(address) {
   );
 }
 
-/** Runs in the page. Notes the last input, and when each picture was finished and its middle row. */
-function watchPictures() {
-  const seen = (window.seen = { input: 0, pictures: [] });
-  for (const type of ["keydown", "pointerdown", "pointerup"]) {
-    addEventListener(type, (event) => event.buttons || (seen.input = event.timeStamp), true);
-  }
-  const { drawArrays } = WebGL2RenderingContext.prototype;
-  WebGL2RenderingContext.prototype.drawArrays = function (...parameters) {
-    drawArrays.apply(this, parameters);
-    if (this.getParameter(this.FRAMEBUFFER_BINDING)) return;
-    const { width, height } = this.canvas;
-    const line = new Uint8Array(4 * width);
-    this.readPixels(0, height / 2 - 2, width, 1, this.RGBA, this.UNSIGNED_BYTE, line);
-    seen.pictures.push({ time: performance.now(), line });
-  };
-}
-
-/** From the last input, or the start of loading, to the first picture that was the final one. */
-async function waited({ page }) {
-  await page.waitForFunction(
-    (quiet) => {
-      const { input, pictures } = window.seen;
-      const last = pictures.at(-1)?.time;
-      return last > input && performance.now() > last + quiet;
-    },
-    QUIET_MS,
-    { polling: 100 },
-  );
-  return page.evaluate(() => {
-    const { input, pictures } = window.seen;
-    const final = String(pictures.at(-1).line);
-    const changed = pictures.findLastIndex(({ line }) => String(line) !== final) + 1;
-    if (pictures[changed].time < input) throw new Error("the picture did not change");
-    return pictures[changed].time - input;
-  });
-}
-
 async function report(name, act) {
   const times = [];
   for (let turn = 0; turn < REPEATS; turn++) times.push(await act(turn));
-  row(name, "100 ms", milliseconds(median(times)), milliseconds(times[0]));
+  show(name, "100 ms", times);
 }
 
 async function timeWaits() {
-  const options = { viewport: { width: 1280, height: 720 }, script: watchPictures };
-  let viewer;
-  await report("Loading, with an empty cache", async () => {
-    await viewer?.page.context().close();
-    return waited((viewer = await openPage(browser, server, "", { ...options, wait: false })));
-  });
+  const viewer = await openPage(browser, server, "", { viewport: { width: 1280, height: 720 }, script: watchPictures });
+  const waited = () => viewer.page.evaluate(timeToPicture);
   const timed = (act) => async (turn) => {
     await act(turn);
-    return waited(viewer);
+    return waited();
   };
-  await report(
-    "Loading again",
-    timed(() => viewer.page.reload()),
-  );
+  await sleep(2000); // the page prepares its shaders
   await viewer.click("World");
   await report(
     "Reseeding",
@@ -156,10 +114,17 @@ if (chosen("script")) {
   await timeFrames("zoom=1");
   await timeFrames("zoom=1&predict=0");
 }
-if (chosen("waits")) {
+if (chosen("loading") || chosen("waits")) {
   console.log(`\n| From input to picture, at 1280x720 | Aim | Median of ${REPEATS} | First time |`);
   console.log("|---|---|---|---|");
-  await timeWaits();
 }
+if (chosen("loading")) {
+  await timeFloor(browser);
+  await timeLoading(browser, server, "", "100 ms");
+  const distant = await throttle(server, DISTANT_LINK);
+  await timeLoading(browser, distant, ", 40 ms away at 20 Mbit/s", "");
+  distant.close();
+}
+if (chosen("waits")) await timeWaits();
 await browser.close();
 await server.stop();

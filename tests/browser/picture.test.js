@@ -63,6 +63,37 @@ test("a torus can be panned across, and cells are crisp on a dense screen", asyn
   await eventually(async () => assertSameCells(cellsOfPixels(await viewer.pixels()), fine));
 });
 
+test("between whole zooms, a pixel is as green as the share of it that live cells cover", async (t) => {
+  const server = await serve(t, ["--size", "1501x1203", "--seed", 4, "--paused"]);
+  const viewport = { width: 300, height: 200 };
+  const viewer = await openViewer(t, server, "x=0&y=0&zoom=1", { viewport });
+  const { width, height, cells } = decodeRle(await server.pattern());
+  /** The cells under a pixel along one axis, each with its share. */
+  const under = (pixel, pixels, centre, zoom, size) => {
+    const start = (Math.round(centre * zoom - pixels / 2) + pixel) / zoom + (size >> 1);
+    const first = Math.floor(start + 1e-9);
+    const share = Math.min((first + 1 - start) * zoom, 1);
+    return [[first % size, share], [(first + 1) % size, 1 - share]];
+  };
+  // Well inside the world, and with both seams in view.
+  for (const pose of [{ x: 31, y: -77, zoom: 2.7 }, { x: -200, y: 300, zoom: 1.3 }, { x: 735, y: 590, zoom: 3.4 }]) {
+    await viewer.moveCamera(pose);
+    await eventually(async () => {
+      const { at } = await viewer.pixels();
+      for (let y = 0; y < viewport.height; y++) {
+        for (let x = 0; x < viewport.width; x++) {
+          const across = under(x, viewport.width, pose.x, pose.zoom, width);
+          const down = under(y, viewport.height, pose.y, pose.zoom, height);
+          if ([...across, ...down].some(([cell]) => cell === 0)) continue; // the seam's line
+          let share = 0;
+          for (const [i, wide] of across) for (const [j, tall] of down) share += cells[j * width + i] * wide * tall;
+          if (Math.abs(at(x, y)[1] - 255 * share) > 4) assert.fail(`${at(x, y)} at ${x},${y} is not ${share} at zoom ${pose.zoom}`);
+        }
+      }
+    });
+  }
+});
+
 test("zooming out shows densities, in which one glider can be seen and found", async (t) => {
   const server = await serve(t, ["--size", "4096x4096", "--density", 0, "--paused"]);
   await server.command({ op: "paste", pattern: GLIDER, x: 1000, y: -700 });

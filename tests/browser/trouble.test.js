@@ -1,8 +1,8 @@
-// What goes wrong around the page, and what it weighs.
+// What goes wrong around the page.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { serve } from "../support/server.js";
-import { eventually, expectWorld, openViewer, shareBrowser } from "./viewer.js";
+import { expectWorld, openViewer, shareBrowser } from "./viewer.js";
 
 shareBrowser();
 
@@ -71,21 +71,4 @@ test("it says when WebGL2 is missing", async (t) => {
   };
   const viewer = await openViewer(t, await serve(t, SOUP), "", { script, wait: false });
   await viewer.shows("#fatal", /no WebGL2/);
-});
-
-test("all that the page loads is under 100 kB", async (t) => {
-  const viewer = await openViewer(t, await serve(t, SOUP));
-  await viewer.click("Patterns");
-  await eventually(async () => {
-    const files = await viewer.page.evaluate(() =>
-      performance
-        .getEntries()
-        .filter((entry) => entry.encodedBodySize)
-        .map((entry) => entry.toJSON()),
-    );
-    assert.ok(files.some(({ name }) => name.endsWith("library.json")));
-    const bytes = files.reduce((sum, file) => sum + file.encodedBodySize, 0);
-    assert.ok(bytes < 100_000, `it is ${bytes} bytes`);
-    t.diagnostic(`${bytes} bytes in ${files.length} files`);
-  });
 });

@@ -40,10 +40,11 @@ export function instrument() {
   // A page on plain HTTP has no clipboard API, although one on loopback does.
   delete Navigator.prototype.clipboard;
 
-  const traffic = (window.traffic = { sent: [], notices: [], records: {}, held: null });
+  const traffic = (window.traffic = { sockets: [], sent: [], notices: [], records: {}, held: null });
   window.WebSocket = class extends WebSocket {
     constructor(url) {
       super(url);
+      traffic.sockets.push(this);
       this.addEventListener("message", ({ data }) => {
         if (typeof data === "string") traffic.notices.push(JSON.parse(data));
         for (let at = 0; at < data.byteLength;) {
@@ -365,10 +366,11 @@ export function shareBrowser() {
 
 /**
  * Opens the page in a profile of its own.
- * Options: `token` (null for a guest), `script` to run first, `wait: false`, and Playwright's.
+ * Options: `token` (null for a guest), `script` to run first, `before(page)` to await, `wait: false`, and
+ * Playwright's.
  */
 export async function openPage(browser, server, hash = "", options = {}) {
-  const { token = TOKEN, script, wait = true, ...device } = options;
+  const { token = TOKEN, script, before, wait = true, ...device } = options;
   const context = await browser.newContext({
     viewport: { width: 900, height: 560 },
     reducedMotion: "reduce",
@@ -378,7 +380,9 @@ export async function openPage(browser, server, hash = "", options = {}) {
   viewer.collectErrors();
   await context.addInitScript(instrument);
   if (script) await context.addInitScript(script);
-  await viewer.page.goto(`${server.url}#${hash}${token ? `&token=${token}` : ""}`);
+  await before?.(viewer.page);
+  const address = `${server.url}#${hash}${token ? `&token=${token}` : ""}`;
+  await viewer.page.goto(address, { waitUntil: before ? "commit" : "load" });
   if (wait)
     await viewer.page.locator("#generation", { hasText: /\d/ }).waitFor({ state: "attached" });
   return viewer;

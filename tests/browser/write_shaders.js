@@ -1,7 +1,6 @@
 // Writes every variant of the viewer's programs into the folder given, for glslangValidator.
-import { writeFileSync } from "node:fs";
-import { readFile } from "node:fs/promises";
-import { PROGRAMS, compose, defines, loadShaders } from "../../client_web/gl/programs.js";
+import { readFileSync, writeFileSync } from "node:fs";
+import { PROGRAMS, compose, defines } from "../../client_web/gl/programs.js";
 import { connect } from "../support/client.js";
 import { startServer } from "../support/server.js";
 
@@ -17,14 +16,21 @@ async function ruleFunctions(rule) {
 }
 
 const byPlanes = (choices) => [0, 1, 2, 8].map((PLANES) => defines({ PLANES, ...choices }));
-const sceneHeads = [false, true].flatMap((on) => byPlanes({ BLEND: on, GRID: on, CAPTION: on }));
-const heads = { predict: await Promise.all(RULES.map(ruleFunctions)), ages: byPlanes() };
+const sceneHeads = [false, true].flatMap((on) =>
+  [false, true].flatMap((BARE) => byPlanes({ BLEND: on, BARE, CAPTION: on })),
+);
+const heads = {
+  "predict.frag": await Promise.all(RULES.map(ruleFunctions)),
+  "ages.frag": byPlanes(),
+  "ink.frag": byPlanes(),
+  "scene.frag": sceneHeads,
+};
 
 const folder = new URL("../../shaders/viewer/", import.meta.url);
-const sources = await loadShaders((name) => readFile(new URL(name, folder), "utf8"));
+const read = (name) => readFileSync(new URL(name, folder), "utf8");
 for (const [name, files] of Object.entries(PROGRAMS)) {
-  (heads[name] ?? (files.includes("scene.frag") ? sceneHeads : [""])).forEach((head, variant) => {
-    for (const [stage, text] of Object.entries(compose(sources, name, head))) {
+  (heads[files.at(-1)] ?? [""]).forEach((head, variant) => {
+    for (const [stage, text] of Object.entries(compose(read, name, head))) {
       writeFileSync(`${process.argv[2]}/${name}-${variant}.${stage}`, text);
     }
   });

@@ -25,7 +25,7 @@ function carry(from, to, bytesPerSecond, delay) {
   });
 }
 
-/** Resolves to the `wsUrl` of a proxy for `server`, and `close`. `delay` is in milliseconds, each way. */
+/** Resolves to the `url` and `wsUrl` of a proxy for `server`, and `close`. `delay` is in milliseconds, each way. */
 export async function throttle(server, { bitsPerSecond, delay }) {
   const proxy = createServer({ noDelay: true }, (near) => {
     const far = connect({ host: "127.0.0.1", port: server.port, noDelay: true });
@@ -33,5 +33,6 @@ export async function throttle(server, { bitsPerSecond, delay }) {
     carry(far, near, bitsPerSecond / 8, delay);
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
-  return { wsUrl: `ws://127.0.0.1:${proxy.address().port}/ws`, close: () => void proxy.close() };
+  const host = `127.0.0.1:${proxy.address().port}`;
+  return { url: `http://${host}/`, wsUrl: `ws://${host}/ws`, close: () => void proxy.close() };
 }

@@ -108,7 +108,6 @@ test("a kept connection takes its next request however soon that follows", async
 
 test("the page's files are served as they are written, gzipped, and only once to a cache", async () => {
   for (const [path, source, type] of [
-    ["", "client_web/index.html", /^text\/html/],
     ["main.js", "client_web/main.js", /^text\/javascript/],
     ["shaders/viewer/quad.vert", "shaders/viewer/quad.vert", /^text\/plain/],
   ]) {
@@ -119,6 +118,23 @@ test("the page's files are served as they are written, gzipped, and only once to
     const headers = { "if-none-match": response.headers.get("etag") };
     assert.equal((await request(server.url + path, { headers })).status, 304);
   }
+});
+
+test("the front page is always checked, and the files that it names are kept for good", async () => {
+  const front = await server.fetch("");
+  assert.match(front.headers.get("content-type"), /^text\/html/);
+  assert.equal(front.headers.get("cache-control"), "no-cache");
+  assert.equal((await request(server.url, { headers: { "if-none-match": front.headers.get("etag") } })).status, 304);
+  const paths = [...(await front.text()).matchAll(/(?:src|href)="([^#"]+)"/g)].map(([, path]) => path);
+  assert.ok(paths.length > 50);
+  for (const path of paths) {
+    const [response, name] = [await server.fetch(path), path.replace(/^v\/\w+\//, "")];
+    assert.match(response.headers.get("cache-control"), /immutable/, path);
+    assert.equal(await response.text(), readFileSync(new URL(`../../client_web/${name}`, import.meta.url), "utf8"));
+  }
+  const otherVersion = await server.fetch("v/00000000/main.js");
+  assert.deepEqual([otherVersion.status, otherVersion.headers.get("cache-control")], [200, "no-cache"]);
+  assert.equal((await server.fetch("api/world")).headers.get("cache-control"), "no-store");
 });
 
 test("requests that are sent ahead, cut short or no HTTP at all leave the server serving", async (t) => {

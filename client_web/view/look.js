@@ -1,20 +1,19 @@
 // The View panel: choices that belong to one viewer and are remembered by its browser.
+import { all, byId, input } from "../base/dom.js";
 import { Signal } from "../base/signal.js";
 import { recall, remember } from "../net/identity.js";
-import { changeAddress, readAddress } from "../view/address.js";
-import { updateAddress } from "../view/navigation.js";
-import { all, byId, input } from "./dom.js";
+import { readAddress } from "./address.js";
+import { updateAddress } from "./navigation.js";
 
-/** @import { Camera } from "../view/camera.js" */
-/** @import { Company } from "../view/company.js" */
-/** @import { Screen } from "../view/screen.js" */
-/** @import { Actions } from "./actions.js" */
+/** @import { Camera } from "./camera.js" */
+/** @import { Company } from "./company.js" */
+/** @import { Screen } from "./screen.js" */
 
 export class Look {
   onTheme = new Signal();
 
-  /** @param {{ screen: Screen, camera: Camera, company: Company, actions: Actions }} parts */
-  constructor({ screen, camera, company, actions }) {
+  /** @param {{ screen: Screen, camera: Camera, company: Company }} parts */
+  constructor({ screen, camera, company }) {
     const choices = /** @type {HTMLInputElement[]} */ (all("[name=theme]"));
     const show = (/** @type {string} */ name) => {
       const choice = choices.find(({ value }) => value === name) ?? choices[0];
@@ -31,9 +30,8 @@ export class Look {
     showAddressed();
     addEventListener("hashchange", showAddressed);
     for (const choice of choices) choice.onchange = () => choose(choice.value);
-    actions.add("next-theme", "none", () => {
+    this.nextTheme = () =>
       choose(choices[(choices.findIndex(({ checked }) => checked) + 1) % choices.length].value);
-    });
 
     /** @type {Record<string, (on: boolean) => void>} */
     const switches = {
@@ -50,10 +48,6 @@ export class Look {
         screen.redraw();
       };
     }
-    actions.add("grid", "none", () => byId("show-grid").click());
-    actions.add("kiosk", "none", () => {
-      location.hash = changeAddress(location.hash, { kiosk: "" });
-    });
 
     const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
     camera.reducedMotion = reducedMotion.matches;
