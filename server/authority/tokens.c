@@ -13,6 +13,7 @@
 
 #include "common/entropy.h"
 #include "common/log.h"
+#include "server/store/folder.h"
 
 #define TOKEN_MARK "#token="
 #define ENVIRONMENT_MARK "GLIDERCAST_TOKEN="
@@ -57,14 +58,6 @@ static struct buffer describe(const struct tokens *tokens) {
   return text;
 }
 
-static bool sync_folder(const char *folder) {
-  int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (fd < 0) return false;
-  bool synced = fsync(fd) == 0;
-  close(fd);
-  return synced;
-}
-
 static bool save(const struct tokens *tokens, struct error *error) {
   char draft[PATH_MAX];
   snprintf(draft, sizeof draft, "%s/tokens.new", tokens->folder);
@@ -73,7 +66,7 @@ static bool save(const struct tokens *tokens, struct error *error) {
   int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
   bool saved = fd >= 0 && write(fd, text.data, text.size) == (ssize_t)text.size &&
                (tokens->temporary || fsync(fd) == 0) && rename(draft, tokens->path) == 0 &&
-               (tokens->temporary || sync_folder(tokens->folder));
+               (tokens->temporary || folder_sync_path(tokens->folder));
   if (!saved) {
     fail(error, "cannot write %s: %s", tokens->path, strerror(errno));
     unlink(draft);

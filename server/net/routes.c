@@ -36,7 +36,8 @@ static bool is(const struct exchange *exchange, const char *action) {
   return strcmp(exchange->route->action, action) == 0;
 }
 
-static void serve_file(struct connection *connection, const struct page_file *file, bool permanent) {
+static void serve_file(struct connection *connection, const struct page_file *file,
+                       bool permanent) {
   struct header header;
   bool gzip =
       strstr(header_read(connection->socket, WSI_TOKEN_HTTP_ACCEPT_ENCODING, &header), "gzip");

@@ -29,15 +29,20 @@ struct folder {
   LIST_HEAD(, memory_file) files;
 };
 
+bool folder_sync_path(const char *path) {
+  int fd = open(path, O_DIRECTORY | O_CLOEXEC);
+  if (fd < 0) return false;
+  bool synced = fsync(fd) == 0;
+  close(fd);
+  return synced;
+}
+
 /* A power cut must not take a new folder away with all that was synced inside it. */
 static bool make_folder(const char *path) {
   if (mkdir(path, 0700)) return errno == EEXIST;
   char parent[PATH_MAX];
   snprintf(parent, sizeof parent, "%s/..", path);
-  int fd = open(parent, O_DIRECTORY | O_CLOEXEC);
-  if (fd < 0) return true; /* a parent may allow writing but not reading */
-  fsync(fd);
-  close(fd);
+  folder_sync_path(parent); /* a parent may allow writing but not reading */
   return true;
 }
 

@@ -30,6 +30,8 @@ bool folder_remove(struct folder *folder, const char *name);
 bool folder_link(struct folder *folder, const char *from, const char *to);
 /* Makes the names safe against a power cut. */
 bool folder_sync(struct folder *folder);
+/* Likewise for a folder that is not open. */
+bool folder_sync_path(const char *path);
 
 /* The free space on its disk; UINT64_MAX if that is unknown. */
 uint64_t folder_room(struct folder *folder);
