@@ -10,8 +10,10 @@
 #include "common/rule/solver.h"
 
 #define WORK_BUDGET 25000000 /* see struct solver */
-#define DRAFTS 8             /* first circuits to choose from, for each annealing run */
-#define PATIENCE 60          /* rewirings per gate without progress that end a run */
+/* A rule change waits for the search. With so few inputs, twice this saves 2% of the gates. */
+#define TOTALISTIC_WORK_BUDGET 12000000
+#define DRAFTS 8    /* first circuits to choose from, for each annealing run */
+#define PATIENCE 60 /* rewirings per gate without progress that end a run */
 #define GATE_COST 8
 #define MAX_SETBACK (5 * GATE_COST / 2)
 #define MAX_TORN 6          /* a larger tear rarely heals smaller */
@@ -158,7 +160,10 @@ static void keep_smaller(struct circuit *kept, const struct circuit *offered) {
   if (!kept->size || cost(offered) < cost(kept)) circuit_copy(kept, offered);
 }
 
-static bool has_time(const struct search *search) { return search->solver.work < WORK_BUDGET; }
+static bool has_time(const struct search *search) {
+  const struct solver *solver = &search->solver;
+  return solver->work < (solver->inputs == TOTALISTIC ? TOTALISTIC_WORK_BUDGET : WORK_BUDGET);
+}
 
 /* Sets `current` to the smallest of a few circuits made from nothing. */
 static void draft(struct search *search, bool short_adder) {
