@@ -117,8 +117,11 @@ void frames_prompt(struct world *world) {
 }
 
 void frames_note_watch(struct world *world) {
+  struct frames *frames = &world->frames;
+  /* A snapshot with no tiles cost nothing, so the first viewer need not keep its distance. */
+  if (is_watched(frames) && !(frames->last && frames->last->tile_count)) frames->prompted = 0;
   /* A snapshot out of turn would read every watched tile again, for the same generation. */
-  bool next_is_near = world->frames.watched.size && !world->away && !world->step.request &&
+  bool next_is_near = frames->watched.size && !world->away && !world->step.request &&
                       !world->controls.paused && world->controls.speed >= FREQUENT_SPEED &&
                       world->position.generation < MAX_INTEGER &&
                       !pace_is_behind(&world->pace, clock_now());
