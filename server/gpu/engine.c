@@ -44,8 +44,20 @@ static struct rect note_change(struct engine *engine, struct rect area) {
   return area;
 }
 
-static void move_into(struct engine *engine, struct field *field, unsigned states,
-                      bool keep_cells) {
+/* Making a field and then filling it count as one piece of work. */
+struct stages {
+  struct reporter reporter;
+  int64_t before, total;
+};
+
+static void report_stage(void *context, uint64_t done, uint64_t total) {
+  (void)total;
+  const struct stages *stages = context;
+  reporter_tell(stages->reporter, stages->before + (int64_t)done, stages->total);
+}
+
+static void move_into(struct engine *engine, struct field *field, unsigned states, bool keep_cells,
+                      struct reporter reporter) {
   struct rect kept = {0};
   if (keep_cells) {
     int64_t dx = field->grid.width / 2 - engine->field.grid.width / 2;
@@ -53,7 +65,7 @@ static void move_into(struct engine *engine, struct field *field, unsigned state
     kept = rect_intersect(engine_bounds(engine),
                           (struct rect){-dx, -dy, field->grid.width, field->grid.height});
     transfer_between(&engine->transfer, &engine->field, kept, field, kept.x + dx, kept.y + dy,
-                     states);
+                     states, reporter);
     kept.x += dx;
     kept.y += dy;
   }
@@ -89,7 +101,7 @@ bool engine_ready_for(struct engine *engine, struct grid grid, const struct rule
 }
 
 bool engine_configure(struct engine *engine, struct grid grid, const struct rule *rule,
-                      bool keep_cells, struct error *error) {
+                      bool keep_cells, struct reporter reporter, struct error *error) {
   struct field *field = &engine->field;
   struct stepper *stepper = &engine->stepper;
   keep_cells &= field->bands != NULL;
@@ -99,8 +111,12 @@ bool engine_configure(struct engine *engine, struct grid grid, const struct rule
                     (!keep_cells || rule->states >= stepper->rule.states);
   bool same_kernels = has_kernels_for(engine, grid, rule);
 
+  int64_t kept_rows = keep_cells ? MIN(grid.height, field->grid.height) : 0;
+  struct stages stages = {reporter, 0, grid.height + kept_rows};
+  struct reporter staged = {report_stage, &stages};
   struct field fresh = {0};
-  if (!same_field && !field_create(&fresh, &engine->gpu, grid, rule_planes(rule), travel, error))
+  if (!same_field &&
+      !field_create(&fresh, &engine->gpu, grid, rule_planes(rule), travel, staged, error))
     return false;
   struct kernel single = {0};
   if (!same_kernels) {
@@ -112,7 +128,8 @@ bool engine_configure(struct engine *engine, struct grid grid, const struct rule
     shelf_put(&engine->shelf, &engine->gpu, stepper->single, stepper->rule.name, field->grid);
   }
 
-  if (!same_field) move_into(engine, &fresh, rule->states, keep_cells);
+  stages.before = grid.height;
+  if (!same_field) move_into(engine, &fresh, rule->states, keep_cells, staged);
   field->grid.edges = grid.edges;
   note_change(engine, (struct rect){0});
   if (same_field && !keep_cells) engine_clear(engine, grid_rect(grid));

@@ -6,6 +6,7 @@
 #define GLIDERCAST_ENGINE_H
 
 #include "common/bitmap.h"
+#include "common/reporter.h"
 #include "common/rule/rule.h"
 #include "common/soup.h"
 #include "common/tile.h"
@@ -26,9 +27,10 @@ bool engine_lost(struct engine *engine);
 
 /* Sets size, edges and rule. With `keep_cells`, the cells that still fit keep their Golly
  * coordinates and states that the rule lacks die; otherwise all are dead. A world that cannot fit
- * is refused before allocating, and on any failure the old world is intact. */
+ * is refused before allocating, and on any failure the old world is intact. `reporter`
+ * hears of the rows that are made and copied, and must not use the engine. */
 bool engine_configure(struct engine *engine, struct grid grid, const struct rule *rule,
-                      bool keep_cells, struct error *error);
+                      bool keep_cells, struct reporter reporter, struct error *error);
 
 /* Whether engine_configure() would be spared compiling. Until it is, call this between slices of
  * stepping: each call does a little of that work, and the rest goes on in the background. */

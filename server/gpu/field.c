@@ -54,7 +54,7 @@ static bool lay_out(struct field *field, const struct gpu *gpu, struct error *er
 }
 
 bool field_create(struct field *field, struct gpu *gpu, struct grid grid, unsigned planes,
-                  int64_t travel, struct error *error) {
+                  int64_t travel, struct reporter reporter, struct error *error) {
   *field = (struct field){.grid = grid, .planes = planes, .apron = travel + OVERSHOOT_ROWS};
   if (MIN(grid.width, grid.height) < 1 || MAX(grid.width, grid.height) > GRID_MAX_SIDE)
     return fail(error, "a world's sides must be 1 to %" PRId64 " cells", GRID_MAX_SIDE);
@@ -71,14 +71,15 @@ bool field_create(struct field *field, struct gpu *gpu, struct grid grid, unsign
       glBindBuffer(GL_COPY_WRITE_BUFFER, band->generations[g]);
       glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)(band_bytes(field, band) | ODD_SIZE_BITS),
                    NULL, GL_DYNAMIC_COPY);
-    }
-    if (glGetError() != GL_NO_ERROR) {
-      field_destroy(field);
-      return fail(error, "%s has too little memory for a %" PRId64 "x%" PRId64 " world",
-                  gpu->display.info.name, grid.width, grid.height);
+      if (glGetError() != GL_NO_ERROR) {
+        field_destroy(field);
+        return fail(error, "%s has too little memory for a %" PRId64 "x%" PRId64 " world",
+                    gpu->display.info.name, grid.width, grid.height);
+      }
+      gpu_zero(gpu, band->generations[g], band_bytes(field, band));
+      reporter_tell(reporter, g ? band->end : (band->top + band->end) / 2, grid.height);
     }
   }
-  field_zero(field, gpu);
   return true;
 }
 

@@ -9,6 +9,7 @@
 #define GLIDERCAST_FIELD_H
 
 #include "common/grid.h"
+#include "common/reporter.h"
 #include "server/gpu/gl.h"
 
 /* Strips are a whole number of the widest kernel's columns. */
@@ -37,9 +38,9 @@ struct column {
   int32_t word, top, rows;
 };
 
-/* All dead. `travel` is the farthest that a pass will look. */
+/* All dead. `travel` is the farthest that a pass will look. It reports in rows. */
 bool field_create(struct field *field, struct gpu *gpu, struct grid grid, unsigned planes,
-                  int64_t travel, struct error *error);
+                  int64_t travel, struct reporter reporter, struct error *error);
 void field_destroy(struct field *field);
 bool field_allows_travel(const struct field *field, int64_t travel);
 

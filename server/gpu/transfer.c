@@ -129,7 +129,8 @@ static void drop_states_from(struct bitmap *cells, unsigned states) {
 }
 
 void transfer_between(struct transfer *transfer, const struct field *from, struct rect area,
-                      const struct field *to, int64_t x, int64_t y, unsigned states) {
+                      const struct field *to, int64_t x, int64_t y, unsigned states,
+                      struct reporter reporter) {
   if (rect_is_empty(area)) return;
   int64_t rows = MAX(STAGING_BYTES * 8 / (area.width * from->planes), ROWS_EACH);
   for (int64_t done = 0; done < area.height; done += rows) {
@@ -137,6 +138,7 @@ void transfer_between(struct transfer *transfer, const struct field *from, struc
     transfer_read(transfer, from, &cells, area.x, area.y + done);
     drop_states_from(&cells, states);
     transfer_write(transfer, to, &cells, x, y + done, WRITE_OVER);
+    reporter_tell(reporter, done + cells.height, area.height);
     bitmap_free(&cells);
   }
 }

@@ -31,8 +31,9 @@ void transfer_request_tiles(struct transfer *transfer, const struct field *field
 void transfer_fetch_tiles(struct transfer *transfer, uint8_t *out);
 
 /* Copies `area` of one field to (x, y) of another, which is dead there. States of `states` and
- * above are left out. */
+ * above are left out. It reports in rows. */
 void transfer_between(struct transfer *transfer, const struct field *from, struct rect area,
-                      const struct field *to, int64_t x, int64_t y, unsigned states);
+                      const struct field *to, int64_t x, int64_t y, unsigned states,
+                      struct reporter reporter);
 
 #endif

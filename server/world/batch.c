@@ -21,8 +21,8 @@ bool batch_open(struct batch *batch, const char *device, const struct command *s
   batch->generation = change.start.generation;
   batch->board.engine = engine_create(device, error);
   struct progress progress = progress_begin("Preparing", "rows");
-  bool good =
-      batch->board.engine && board_apply(&batch->board, &change, show_rows, &progress, error);
+  bool good = batch->board.engine &&
+              board_apply(&batch->board, &change, (struct reporter){show_rows, &progress}, error);
   progress_end(&progress);
   return good;
 }

@@ -19,17 +19,18 @@ uint64_t shape_bytes(const struct shape *shape) {
 }
 
 static bool reshape(struct board *board, const struct shape *shape, bool keep_cells,
-                    struct error *error) {
+                    struct reporter reporter, struct error *error) {
   if (shapes_differ(&board->shape, shape) &&
-      !engine_configure(board->engine, shape->grid, &shape->rule, keep_cells, error))
+      !engine_configure(board->engine, shape->grid, &shape->rule, keep_cells, reporter, error))
     return false;
   board->shape = *shape;
   return true;
 }
 
-bool board_empty(struct board *board, const struct shape *shape, struct error *error) {
+bool board_empty(struct board *board, const struct shape *shape, struct reporter reporter,
+                 struct error *error) {
   if (!shapes_differ(&board->shape, shape)) engine_clear(board->engine, grid_rect(shape->grid));
-  return reshape(board, shape, false, error);
+  return reshape(board, shape, false, reporter, error);
 }
 
 /* The places at which `rect`, no larger than the world, appears: up to four on a torus. */
@@ -62,8 +63,7 @@ size_t change_rects(const struct change *change, struct rect rects[MAX_CHANGE_RE
 struct applying {
   struct board *board;
   const struct change *change;
-  board_report_fn *report;
-  void *context;
+  struct reporter reporter;
   uint64_t unreported_bytes;
 };
 
@@ -71,7 +71,7 @@ struct applying {
 static void report_between(struct applying *applying, uint64_t bytes, int64_t done, int64_t rows) {
   if (applying->unreported_bytes >= PART_BYTES) {
     applying->unreported_bytes = 0;
-    applying->report(applying->context, (uint64_t)done, (uint64_t)rows);
+    reporter_tell(applying->reporter, done, rows);
   }
   applying->unreported_bytes += bytes;
 }
@@ -100,14 +100,14 @@ static void stamp_chunk(void *context, const struct pattern_chunk *chunk) {
                  change->erases ? WRITE_ERASE : WRITE_OVER);
 }
 
-bool board_apply(struct board *board, const struct change *change, board_report_fn *report,
-                 void *context, struct error *error) {
+bool board_apply(struct board *board, const struct change *change, struct reporter reporter,
+                 struct error *error) {
   bool fresh = op_is_fresh(change->op);
   /* A reseed overwrites every cell, so clearing them first would be wasted. */
-  if (!(fresh && !change->seeds ? board_empty(board, &change->shape, error)
-                                : reshape(board, &change->shape, !fresh, error)))
+  if (!(fresh && !change->seeds ? board_empty(board, &change->shape, reporter, error)
+                                : reshape(board, &change->shape, !fresh, reporter, error)))
     return false;
-  struct applying applying = {board, change, report, context, 0};
+  struct applying applying = {board, change, reporter, 0};
   struct rect places[4];
   size_t count = appearances(change->shape.grid, change->area, places);
   for (size_t i = 0; i < count; i++) {

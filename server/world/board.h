@@ -16,12 +16,12 @@ struct board {
 /* Whether the two differ in size, edges or rule. */
 bool shapes_differ(const struct shape *a, const struct shape *b);
 
-/* Each leaves the board as it was if it fails. */
-bool board_empty(struct board *board, const struct shape *shape, struct error *error);
-/* `report` is called between the parts of a large change, while the cells are half made. */
-typedef void board_report_fn(void *context, uint64_t rows_done, uint64_t rows);
-bool board_apply(struct board *board, const struct change *change, board_report_fn *report,
-                 void *context, struct error *error);
+/* Each leaves the board as it was if it fails. `reporter` hears of the rows of a large change,
+ * while the cells are half made. */
+bool board_empty(struct board *board, const struct shape *shape, struct reporter reporter,
+                 struct error *error);
+bool board_apply(struct board *board, const struct change *change, struct reporter reporter,
+                 struct error *error);
 
 /* The rectangles of the world that a change's area and stamp cover. Returns how many. */
 #define MAX_CHANGE_RECTS 8

@@ -39,14 +39,10 @@ static bool restore(struct world *world, const char *name, struct change *change
   return false;
 }
 
-static void report_rows(void *world, uint64_t done, uint64_t total) {
-  task_report(world, done, total);
-}
-
 static bool apply(struct world *world, const struct change *change, struct error *error) {
   frames_leave(world);
   task_begin(world, TASK_WRITE);
-  bool applied = board_apply(&world->board, change, report_rows, world, error);
+  bool applied = board_apply(&world->board, change, task_reporter(world), error);
   task_end(world);
   frames_return(world);
   return applied;

@@ -76,8 +76,9 @@ static bool load_file(struct world *world, const char *file, struct error *error
   struct folder *folder = world->store->folder;
   struct checkpoint_header header;
   bool readable = checkpoint_read_header(folder, file, &header) == SIGNATURE_GOOD;
-  if (readable && !board_empty(&world->board, &header.shape, error)) return false;
   task_begin(world, TASK_RESTORE);
+  if (readable && !board_empty(&world->board, &header.shape, task_reporter(world), error))
+    return false;
   return (readable && checkpoint_read(folder, file, &header, load_band, world)) ||
          fail(error, "%s/%s is damaged", folder_name(folder), file);
 }
@@ -89,7 +90,9 @@ static bool load_base(struct world *world, const struct plan *plan, struct error
     return load_file(world, file, error);
   }
   if (plan->base == BASE_FRESH) return true;
-  if (!board_empty(&world->board, &world->keyframes.shapes[plan->index], error)) return false;
+  if (!board_empty(&world->board, &world->keyframes.shapes[plan->index], (struct reporter){0},
+                   error))
+    return false;
   engine_write(world->board.engine, &world->keyframes.cells[plan->index], 0, 0, WRITE_OVER);
   return true;
 }
@@ -121,7 +124,7 @@ static bool follow(struct journey *journey, const struct plan *plan, struct erro
     if (i || plan->base == BASE_FRESH)
       good = (store_read_change(world->store, plan->legs[i].revision, &change, &body) ||
               fail(error, "the journal is damaged")) &&
-             board_apply(&world->board, &change, report_change, journey, error);
+             board_apply(&world->board, &change, (struct reporter){report_change, journey}, error);
     good = good && step_to(journey, change.start, plan->legs[i].generation, error);
     report(journey);
   }

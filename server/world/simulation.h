@@ -162,6 +162,7 @@ int64_t simulation_spent(struct world *world, enum stage stage, int64_t began);
 void task_begin(struct world *world, enum task_kind kind);
 /* Calls simulation_attend(). */
 void task_report(struct world *world, uint64_t done, uint64_t total);
+struct reporter task_reporter(struct world *world);
 void task_end(struct world *world);
 /* Fills in the status's progress. */
 void task_describe(const struct world *world, struct world_status *status);

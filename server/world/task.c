@@ -35,6 +35,12 @@ void task_report(struct world *world, uint64_t done, uint64_t total) {
   simulation_attend(world);
 }
 
+static void report(void *world, uint64_t done, uint64_t total) { task_report(world, done, total); }
+
+struct reporter task_reporter(struct world *world) {
+  return (struct reporter){report, world};
+}
+
 void task_end(struct world *world) {
   if (is_noticeable(world->task.began)) frames_prompt(world);
   progress_end(&world->task.progress);

@@ -74,7 +74,7 @@ static void let_tuner_finish(struct engine *engine, const struct benchmark *benc
 static void measure(struct engine *engine, const struct rule *rule,
                     const struct benchmark *benchmark) {
   struct error error;
-  if (!engine_configure(engine, benchmark->grid, rule, false, &error)) {
+  if (!engine_configure(engine, benchmark->grid, rule, false, (struct reporter){0}, &error)) {
     fprintf(stderr, "%s skipped: %s\n", benchmark->name, error.message);
     return;
   }

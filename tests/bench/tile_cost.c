@@ -63,7 +63,7 @@ int main(void) {
   struct grid grid = {SIDE, SIDE, EDGES_TORUS};
   struct engine *engine = engine_create(NULL, &error);
   if (!engine || !rule_parse("B3/S23", &rule, &extras, &error) ||
-      !engine_configure(engine, grid, &rule, false, &error)) {
+      !engine_configure(engine, grid, &rule, false, (struct reporter){0}, &error)) {
     fprintf(stderr, "%s\n", error.message);
     return 1;
   }

@@ -16,7 +16,7 @@ static void start_empty(struct stepper *stepper, struct grid grid, const struct 
   if (grid.width == stepper->grid.width && grid.height == stepper->grid.height &&
       grid.edges == stepper->grid.edges)
     engine_clear(stepper->engine, grid_rect(grid));
-  else if (!engine_configure(stepper->engine, grid, rule, false, &error))
+  else if (!engine_configure(stepper->engine, grid, rule, false, (struct reporter){0}, &error))
     give_up("%s", error.message);
   stepper->grid = grid;
 }

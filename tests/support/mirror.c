@@ -43,7 +43,8 @@ static void configure(struct mirror *mirror, struct grid grid, const char *rule,
   struct error error;
   struct rule_extras extras;
   if (!rule_parse(rule, &mirror->rule, &extras, &error) ||
-      !engine_configure(mirror->engine, grid, &mirror->rule, keep_cells, &error))
+      !engine_configure(mirror->engine, grid, &mirror->rule, keep_cells, (struct reporter){0},
+                        &error))
     fail_msg("%s", error.message);
   struct bitmap old = mirror->cells;
   mirror->grid = grid;

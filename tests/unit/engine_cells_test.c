@@ -67,13 +67,41 @@ static void configuring_keeps_what_fits(void **state) {
   }
 }
 
+struct heard {
+  uint64_t done, total, longest_leap;
+};
+
+static void hear(void *context, uint64_t done, uint64_t total) {
+  struct heard *heard = context;
+  assert_true(done >= heard->done && done <= total && (!heard->total || total == heard->total));
+  *heard = (struct heard){done, total, MAX(heard->longest_leap, done - heard->done)};
+}
+
+static void resizing_reports_all_the_way_and_never_backwards(void **state) {
+  struct mirror *mirror = *state;
+  struct engine *engine = mirror->engine;
+  struct grid grid = {8192, 8192, EDGES_TORUS};
+  struct error error;
+  struct heard heard = {0};
+  mirror_start(mirror, grid, "B3/S23", 0);
+  engine_seed(engine, &(struct soup){.density = SOUP_FULL_DENSITY / 2}, grid_rect(grid));
+  uint64_t population = engine_population(engine);
+  grid.height++;
+  assert_true(
+      engine_configure(engine, grid, &mirror->rule, true, (struct reporter){hear, &heard}, &error));
+  assert_int_equal(heard.done, heard.total);
+  assert_in_range(heard.longest_leap, 1, heard.total / 3);
+  assert_int_equal(engine_population(engine), population);
+}
+
 static void a_world_too_large_is_refused_and_the_old_one_lives(void **state) {
   struct mirror *mirror = *state;
   mirror_start(mirror, (struct grid){100, 100, EDGES_TORUS}, "B3/S23", 0);
   mirror_scatter(mirror, grid_rect(mirror->grid));
   struct error error;
   struct grid huge = {GRID_MAX_SIDE, GRID_MAX_SIDE, EDGES_TORUS};
-  assert_false(engine_configure(mirror->engine, huge, &mirror->rule, true, &error));
+  assert_false(
+      engine_configure(mirror->engine, huge, &mirror->rule, true, (struct reporter){0}, &error));
   assert_non_null(strstr(error.message, "memory"));
   mirror_step(mirror, 2);
   mirror_check(mirror);
@@ -195,6 +223,7 @@ int main(void) {
       cmocka_unit_test(edits_change_just_their_cells),
       cmocka_unit_test(clearing_an_area_leaves_the_rest),
       cmocka_unit_test(configuring_keeps_what_fits),
+      cmocka_unit_test(resizing_reports_all_the_way_and_never_backwards),
       cmocka_unit_test(a_world_too_large_is_refused_and_the_old_one_lives),
       cmocka_unit_test(a_soup_depends_on_seed_and_position_alone),
       cmocka_unit_test(a_soup_has_its_density),

@@ -15,7 +15,7 @@ static struct engine *boiling_world(void) {
   assert_true(rule_parse("B34/S34", &rule, &extras, &error));
   struct engine *engine = engine_create(getenv("ENGINE_DEVICE"), &error);
   assert_non_null(engine);
-  assert_true(engine_configure(engine, BUSY_GRID, &rule, false, &error));
+  assert_true(engine_configure(engine, BUSY_GRID, &rule, false, (struct reporter){0}, &error));
   engine_seed(engine, &(struct soup){.seed = 1, .density = SOUP_FULL_DENSITY / 2},
               grid_rect(BUSY_GRID));
   return engine;

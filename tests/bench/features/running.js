@@ -115,6 +115,11 @@ const vast = () =>
     const meanwhile = spread(await sample(1, () => server.world()));
     row("65536x65536: saving; queries meanwhile", `${milliseconds(await saving)}; ${meanwhile}`, "");
     row("65536x65536: peak memory, overhead included", `${((8 * peakMemory(server.pid)) / 65536 ** 2).toFixed(2)} bits a cell`, "2.5 plus overhead");
+    let resized = false;
+    const resizing = timed(() => server.command({ op: "config", height: 65000 })).finally(() => (resized = true));
+    const waits = [];
+    for (; !resized; await sleep(20)) waits.push(await timed(() => server.world()));
+    row("65536x65536: resizing; queries meanwhile", `${milliseconds(await resizing)}; ${spread(waits)}`, "");
   });
 
 export const RUNNING = { pace, max, rules, stall, vast };
