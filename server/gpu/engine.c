@@ -78,7 +78,7 @@ static void move_into(struct engine *engine, struct field *field, unsigned state
 static bool has_kernels_for(const struct engine *engine, struct grid grid,
                             const struct rule *rule) {
   return engine->field.bands && strcmp(rule->name, engine->stepper.rule.name) == 0 &&
-         shape_serves_both(grid, engine->field.grid);
+         shape_grid_class(grid) == shape_grid_class(engine->field.grid);
 }
 
 /* These run in the main context, so they must compile there too. False if none is left. */

@@ -95,8 +95,8 @@ static bool is_ragged(struct grid grid) {
   return grid.edges == EDGES_TORUS && grid.width % (INT64_C(32) * WIDEST_COLUMN_WORDS) != 0;
 }
 
-bool shape_serves_both(struct grid a, struct grid b) {
-  return a.edges == b.edges && is_ragged(a) == is_ragged(b) && is_narrow(a) == is_narrow(b);
+unsigned shape_grid_class(struct grid grid) {
+  return 4 * grid.edges + 2 * is_ragged(grid) + is_narrow(grid);
 }
 
 struct program shape_compile(struct shape shape, const struct rule *rule, struct grid grid,

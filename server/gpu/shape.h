@@ -30,7 +30,7 @@ int64_t shape_tallest_column(const struct rule *rule);
 struct program shape_compile(struct shape shape, const struct rule *rule, struct grid grid,
                              struct error *error);
 
-/* Whether a kernel compiled for one grid also serves the other. */
-bool shape_serves_both(struct grid a, struct grid b);
+/* A kernel compiled for one grid serves all of its class. */
+unsigned shape_grid_class(struct grid grid);
 
 #endif

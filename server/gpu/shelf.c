@@ -11,7 +11,9 @@ static struct shelved label(const char *rule, struct grid grid) {
 
 static struct shelved *find(struct shelf *shelf, const struct rule *rule, struct grid grid) {
   for (struct shelved *place = shelf->places; place < shelf->places + SHELF_SIZE; place++)
-    if (strcmp(place->rule, rule->name) == 0 && shape_serves_both(place->grid, grid)) return place;
+    if (strcmp(place->rule, rule->name) == 0 &&
+        shape_grid_class(place->grid) == shape_grid_class(grid))
+      return place;
   return NULL;
 }
 

@@ -111,7 +111,7 @@ static unsigned end_pass(struct stepper *stepper, struct batch *batch, uint64_t 
   struct kernel *kernel = stepper->pass;
   if (tuner_is_timing(&stepper->tuner) || count == kernel->shape.depth)
     finish_batch(stepper, batch);
-  tuner_record(&stepper->tuner, stepper->gpu, kernel, count, is_busy(stepper), stepper->pass_time);
+  tuner_record(&stepper->tuner, stepper->gpu, kernel, is_busy(stepper), stepper->pass_time);
   stepper->pass_time = 0;
   stepper->field->current ^= 1;
   stepper->pass = NULL;

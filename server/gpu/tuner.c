@@ -18,17 +18,33 @@ static uLong checksum(uLong sum, const void *bytes, size_t size) {
   return crc32(sum, bytes, (uInt)size);
 }
 
-/* One file for each device, driver, kernel source and set of candidates. */
-static FILE *open_verdict(const struct tuner *tuner, const struct gpu *gpu, const char *mode) {
-  const char *parts[] = {gpu->display.info.name, (const char *)glGetString(GL_VERSION),
-                         asset_find("shaders/step.comp")->data};
-  uLong sum = rule_planes(&tuner->rule);
-  for (size_t i = 0; i < 3; i++) sum = checksum(sum, parts[i], parts[i] ? strlen(parts[i]) : 0);
+static uLong checksum_text(uLong sum, const char *text) {
+  return text ? checksum(sum, text, strlen(text)) : sum;
+}
+
+/* One file of each kind for each device, driver, kernel source, set of candidates and `sum`. */
+static FILE *open_note(const struct tuner *tuner, const struct gpu *gpu, const char *kind,
+                       uLong sum, const char *mode) {
+  sum = checksum_text(sum, gpu->display.info.name);
+  sum = checksum_text(sum, (const char *)glGetString(GL_VERSION));
+  sum = checksum_text(sum, asset_find("shaders/step.comp")->data);
   for (size_t i = 0; i < tuner->count; i++)
     sum = checksum(sum, &tuner->candidates[i].kernel.shape, sizeof(struct shape));
   char name[32], path[PATH_MAX];
-  snprintf(name, sizeof name, "shape-%08lx", sum);
+  snprintf(name, sizeof name, "%s-%08lx", kind, sum);
   return cache_path(name, path) ? fopen(path, mode) : NULL;
+}
+
+static FILE *open_verdict(const struct tuner *tuner, const struct gpu *gpu, const char *mode) {
+  return open_note(tuner, gpu, "shape", rule_planes(&tuner->rule), mode);
+}
+
+/* An empty file says that the first kernel has been compiled, so the driver's cache will have it in
+ * a few milliseconds. Returns whether there is one now. */
+static bool touch_receipt(const struct tuner *tuner, const struct gpu *gpu, const char *mode) {
+  uLong sum = checksum_text(shape_grid_class(tuner->grid), tuner->rule.name);
+  FILE *file = open_note(tuner, gpu, "compiled", sum, mode);
+  return file && fclose(file) == 0;
 }
 
 static void recall_winner(struct tuner *tuner, const struct gpu *gpu) {
@@ -56,12 +72,14 @@ void tuner_reset(struct tuner *tuner, const struct gpu *gpu, const struct rule *
   for (size_t i = 0; i < tuner->count; i++) tuner->candidates[i].kernel.shape = shapes[i];
   tuner->decided = tuner->count <= 1;
   if (!tuner->decided) recall_winner(tuner, gpu);
+  tuner->first_is_cached = tuner->count && touch_receipt(tuner, gpu, "re");
 }
 
 static void collect_job(struct tuner *tuner, const struct gpu *gpu, bool wait) {
   if (!tuner->job || !(wait || kernel_job_done(tuner->job))) return;
   struct kernel kernel = kernel_job_finish(tuner->job);
   tuner->job = NULL;
+  if (tuner->job_owner == tuner->candidates && kernel.program.id) touch_receipt(tuner, gpu, "we");
   if (tuner->job_owner)
     tuner->job_owner->kernel = kernel;
   else
@@ -107,10 +125,12 @@ struct kernel *tuner_choose(struct tuner *tuner, const struct gpu *gpu, uint64_t
                             bool wait) {
   if (!tuner->count) return NULL;
   struct candidate *first = &tuner->candidates[0];
-  if (!wait && !first->tried && tuner->shallow_time < FIRST_PATIENCE) return NULL;
+  bool is_due = tuner->shallow_time >= FIRST_PATIENCE;
+  if (!wait && !first->tried && !is_due && !tuner->first_is_cached) return NULL;
   struct candidate *wanted = busy ? &tuner->candidates[tuner->winner] : first;
   if (busy && tuner_is_timing(tuner)) wanted = least_timed(tuner);
-  if (count >= first->kernel.shape.depth) request(tuner, gpu, first, wait);
+  /* Even a world that goes a generation at a time will want it, to rewind, jump or resume. */
+  if (is_due || count >= first->kernel.shape.depth) request(tuner, gpu, first, wait);
   if (count >= wanted->kernel.shape.depth) request(tuner, gpu, wanted, wait);
   if (!tuner->decided && tuner->busy_time > PATIENCE)
     for (size_t i = 0; i < tuner->count; i++) request(tuner, gpu, &tuner->candidates[i], false);
@@ -136,9 +156,9 @@ static void decide(struct tuner *tuner, const struct gpu *gpu) {
 }
 
 void tuner_record(struct tuner *tuner, const struct gpu *gpu, const struct kernel *kernel,
-                  uint64_t count, bool busy, int64_t time) {
+                  bool busy, int64_t time) {
   if (kernel->shape.depth == 1) {
-    if (count >= tuner->candidates[0].kernel.shape.depth) tuner->shallow_time += time;
+    tuner->shallow_time += time;
     return;
   }
   if (!busy) return;

@@ -21,9 +21,9 @@ struct tuner {
   struct grid grid;
   struct candidate candidates[MAX_CANDIDATES];
   size_t count;
-  bool decided;
+  bool decided, first_is_cached;
   size_t winner;
-  int64_t shallow_time; /* spent on single passes where a deep one would have done */
+  int64_t shallow_time; /* spent on single passes */
   int64_t busy_time;    /* spent on passes over a large world that was all awake */
   struct kernel_job *job;
   struct candidate *job_owner; /* NULL if the job is for an earlier rule */
@@ -43,8 +43,8 @@ struct kernel *tuner_choose(struct tuner *tuner, const struct gpu *gpu, uint64_t
 
 /* Whether passes should be timed one by one. */
 bool tuner_is_timing(const struct tuner *tuner);
-/* A pass took `time`, and began with `count` generations to go. */
+/* A pass took `time`. */
 void tuner_record(struct tuner *tuner, const struct gpu *gpu, const struct kernel *kernel,
-                  uint64_t count, bool busy, int64_t time);
+                  bool busy, int64_t time);
 
 #endif
