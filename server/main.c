@@ -4,7 +4,7 @@
 
 #include "common/log.h"
 #include "server/cli/actions.h"
-#include "server/gpu/device.h"
+#include "server/gpu/engine.h"
 
 #define EXIT_USAGE 2
 
@@ -51,5 +51,5 @@ int main(int argc, char **argv) {
     status = EXIT_FAILURE;
   }
   options_free(&options);
-  return status;
+  engine_exit(status);
 }

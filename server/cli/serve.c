@@ -66,8 +66,8 @@ static struct world *start_world(const struct options *options, const struct com
                                  struct error *error) {
   uint64_t mebibytes = MIN(options->history_mebibytes, MOST_HISTORY_MEBIBYTES);
   if (!mebibytes) mebibytes = folder ? HISTORY_MEBIBYTES_ON_DISK : HISTORY_MEBIBYTES_IN_MEMORY;
-  struct world_options settings = {options->device, folder, mebibytes << 20, command,
-                                   is_interrupted};
+  struct world_options settings = {options->device, folder,         mebibytes << 20,
+                                   command,         is_interrupted, true};
   return world_start(&settings, start, error);
 }
 

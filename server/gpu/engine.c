@@ -1,5 +1,7 @@
 #include "server/gpu/engine.h"
 
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +30,22 @@ void engine_destroy(struct engine *engine) {
   field_destroy(&engine->field);
   gpu_close(&engine->gpu);
   free(engine);
+}
+
+static atomic_bool left_compiling;
+
+void engine_abandon(struct engine *engine) {
+  const struct kernel_job *job = engine ? engine->stepper.tuner.job : NULL;
+  if (job && !kernel_job_done(job))
+    left_compiling = true;
+  else
+    engine_destroy(engine);
+}
+
+void engine_exit(int status) {
+  if (!left_compiling) exit(status);
+  fflush(NULL);
+  _Exit(status);
 }
 
 const struct device_info *engine_device(const struct engine *engine) {

@@ -19,6 +19,11 @@ struct engine;
 struct engine *engine_create(const char *device, struct error *error);
 /* Accepts NULL. */
 void engine_destroy(struct engine *engine);
+/* In place of that, just before the process ends. It does not wait for the compiler, which can take
+ * seconds; engine_exit() must then follow. */
+void engine_abandon(struct engine *engine);
+/* exit(), unless the driver's handlers would pull the ground from under a compiler. */
+_Noreturn void engine_exit(int status);
 const struct device_info *engine_device(const struct engine *engine);
 
 /* True once the context was reset or a GL call failed. Nothing read since the last false answer

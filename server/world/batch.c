@@ -27,7 +27,7 @@ bool batch_open(struct batch *batch, const char *device, const struct command *s
   return good;
 }
 
-void batch_close(struct batch *batch) { engine_destroy(batch->board.engine); }
+void batch_close(struct batch *batch) { engine_abandon(batch->board.engine); }
 
 static bool is_sound(struct batch *batch, struct error *error) {
   return !engine_lost(batch->board.engine) || fail(error, "the GPU was reset during the run");

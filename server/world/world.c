@@ -25,7 +25,7 @@ static void *live(void *argument) {
   tasks_destroy(world->exporter);
   tasks_destroy(world->saving.worker);
   store_close(world->store);
-  engine_destroy(world->board.engine);
+  (world->options.ends_process ? engine_abandon : engine_destroy)(world->board.engine);
   return NULL;
 }
 

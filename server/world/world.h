@@ -20,6 +20,7 @@ struct world_options {
   uint64_t history_bytes;
   const struct command *start; /* from command_from_options() */
   bool (*interrupted)(void);   /* polled while a long start can still be given up; may be NULL */
+  bool ends_process;           /* engine_exit() follows the world's end */
 };
 
 /* How a start went, for the banner. */
