@@ -6,9 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/memory.h"
 #include "server/store/change.h"
+#include "server/world/progress.h"
 
 #define SERVE (1u << ACTION_SERVE)
 #define RUN (1u << ACTION_RUN)
@@ -239,10 +241,13 @@ struct command *options_start_command(const struct options *options, struct erro
   command_free(command);
   command = NULL;
   struct buffer file = {0};
+  bool is_standard = strcmp(options->pattern, "-") == 0;
+  struct ticker *ticker =
+      is_standard && isatty(STDIN_FILENO) ? NULL : ticker_start("Reading the pattern");
   if (read_file(options->pattern, &file, error) &&
       !(command = command_from_options(options->world, &file, error)))
-    fail(error, "%s: %s", strcmp(options->pattern, "-") == 0 ? "standard input" : options->pattern,
-         error->message);
+    fail(error, "%s: %s", is_standard ? "standard input" : options->pattern, error->message);
+  ticker_stop(ticker);
   buffer_free(&file);
   return command;
 }

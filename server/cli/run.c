@@ -4,6 +4,7 @@
 #include "common/clock.h"
 #include "server/cli/actions.h"
 #include "server/cli/output.h"
+#include "server/world/progress.h"
 
 struct summary {
   uint64_t population;
@@ -43,7 +44,9 @@ static bool step_and_report(const struct options *options, struct batch *batch, 
                             struct error *error) {
   if (options->generations > MAX_INTEGER - batch->generation)
     return fail(error, "that would pass generation %" PRId64 ", the last", MAX_INTEGER);
+  struct ticker *ticker = ticker_start("Compiling the rule");
   engine_prepare(batch->board.engine, options->generations);
+  ticker_stop(ticker);
   int64_t began = clock_now();
   if (!batch_step(batch, options->generations, error)) return false;
   int64_t stepping = clock_now() - began;

@@ -15,4 +15,10 @@ void progress_show(struct progress *progress, uint64_t done, uint64_t total);
 /* Wipes the line. */
 void progress_end(struct progress *progress);
 
+/* For work that cannot tell how far it has got: a thread shows how long it has taken. */
+struct ticker;
+struct ticker *ticker_start(const char *what);
+/* Accepts NULL, which is what there is without a terminal. */
+void ticker_stop(struct ticker *ticker);
+
 #endif

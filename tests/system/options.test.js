@@ -5,7 +5,7 @@ import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 
 import { join } from "node:path";
 import { test } from "node:test";
 import { assertSameCells, decodeRle, population, step } from "../support/reference.js";
-import { PROGRAM, serve, temporaryFolder } from "../support/server.js";
+import { Child, PROGRAM, serve, temporaryFolder, until } from "../support/server.js";
 
 const words = (line) => line.split(" ");
 const attempt = (line, options) => spawnSync(PROGRAM, words(line), { encoding: "utf8", timeout: 60000, ...options });
@@ -59,6 +59,33 @@ test("a failed write leaves no half of a new file, and a lost summary is a failu
   const unheard = spawnSync("sh", ["-c", script, "sh", PROGRAM, ...words(line)], { encoding: "utf8", env });
   assert.match(unheard.stderr, /standard output: No space left/);
   assert.deepEqual([unheard.status, statSync(file).mode & 0o777], [1, 0o640]);
+});
+
+/** The program on a terminal of its own, which ends with the test `t`. */
+function onTerminal(t, line) {
+  const env = { ...process.env, PROGRAM, SHELL: "/bin/sh" };
+  const terminal = new Child("script", ["-qec", `exec "$PROGRAM" ${line}`, "/dev/null"], { env, stdio: "pipe" });
+  t.after(() => terminal.kill());
+  return terminal;
+}
+
+test("a terminal is shown that a pattern is being read, and then how far the stepping has got", async (t) => {
+  const pipe = join(temporaryFolder(), "slow.rle");
+  spawnSync("mkfifo", [pipe]);
+  const terminal = onTerminal(t, `run --pattern ${pipe} --size 64x64 --generations 1e15`);
+  await terminal.waitForOutput(/Reading the pattern: [\d.]+ s/);
+  writeFileSync(pipe, "bo$2bo$3o!");
+  await terminal.waitForOutput(/Stepping: \d+ of 1000000000000000 generations/);
+});
+
+test("a server that is stopped while a kernel compiles saves and ends well", async (t) => {
+  const args = ["--size", "2048x2048", "--speed", "max", "--state", temporaryFolder()];
+  const server = await serve(t, args, { env: { XDG_CACHE_HOME: temporaryFolder() } });
+  const stepping = async () => Number(/step_seconds_total (\S+)\n/.exec((await (await server.fetch("metrics")).text()).replace(/^#.*/gm, ""))[1]);
+  await until(async () => (await stepping()) > 0.3);
+  const { generation } = await server.world();
+  assert.equal(await server.kill("SIGTERM"), 0);
+  assert.ok((await (await serve(t, [...args, "--paused"])).world()).generation >= generation);
 });
 
 test("an option beats the file", () => {
