@@ -1,5 +1,6 @@
 #include "server/world/board.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define BAND_BYTES (1 << 20)
@@ -100,13 +101,26 @@ static void stamp_chunk(void *context, const struct pattern_chunk *chunk) {
                  change->erases ? WRITE_ERASE : WRITE_OVER);
 }
 
+/* The world's size comes as a surprise if it was grown to reach a small pattern far away. */
+static bool blame_position(const struct change *change, struct error *error) {
+  const struct pattern *pattern = change->pattern;
+  struct grid grid = change->shape.grid;
+  if (!pattern || !pattern->has_position || pattern->has_grid || change->shape.size_chosen ||
+      (grid.width < 2 * pattern->width && grid.height < 2 * pattern->height))
+    return false;
+  return fail(error,
+              "%s. The pattern is only %" PRId64 "x%" PRId64 ", but its file puts it at %" PRId64
+              ",%" PRId64 ": take the position out, or paste it",
+              error->message, pattern->width, pattern->height, pattern->x, pattern->y);
+}
+
 bool board_apply(struct board *board, const struct change *change, struct reporter reporter,
                  struct error *error) {
   bool fresh = op_is_fresh(change->op);
   /* A reseed overwrites every cell, so clearing them first would be wasted. */
   if (!(fresh && !change->seeds ? board_empty(board, &change->shape, reporter, error)
                                 : reshape(board, &change->shape, !fresh, reporter, error)))
-    return false;
+    return fresh && blame_position(change, error);
   struct applying applying = {board, change, reporter, 0};
   struct rect places[4];
   size_t count = appearances(change->shape.grid, change->area, places);

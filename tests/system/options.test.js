@@ -88,6 +88,12 @@ test("a server that is stopped while a kernel compiles saves and ends well", asy
   assert.ok((await (await serve(t, [...args, "--paused"])).world()).generation >= generation);
 });
 
+test("a small pattern that lies too far away is refused with its position as the cause", () => {
+  const { stderr } = attempt("run --pattern - --generations 0", { input: "#CXRLE Pos=1000000,-1000000\n3o!" });
+  assert.match(stderr, /memory.*only 3x1, but its file puts it at 1000000,-1000000: take the position out, or paste it\n/);
+  assert.doesNotMatch(attempt("run --pattern - --size 2000000x2000000 --generations 0", { input: "#CXRLE Pos=1,1\n3o!" }).stderr, /puts it/);
+});
+
 test("an option beats the file", () => {
   const input = "x = 3, y = 1, rule = B2/S:T10,10\n3o!";
   const text = output("run --pattern - --generations 0 --out - --size 5x4 --edges dead --rule Life", { input });
