@@ -118,8 +118,8 @@ void frames_prompt(struct world *world) {
 
 void frames_note_watch(struct world *world) {
   struct frames *frames = &world->frames;
-  /* A snapshot with no tiles cost nothing, so the first viewer need not keep its distance. */
-  if (is_watched(frames) && !(frames->last && frames->last->tile_count)) frames->prompted = 0;
+  /* A snapshot with no tiles cost nothing, so the next need not keep its distance. */
+  if (!frames->last || !frames->last->tile_count) frames->prompted = 0;
   /* A snapshot out of turn would read every watched tile again, for the same generation. */
   bool next_is_near = frames->watched.size && !world->away && !world->step.request &&
                       !world->controls.paused && world->controls.speed >= FREQUENT_SPEED &&

@@ -81,10 +81,9 @@ test("a terminal is shown that a pattern is being read, and then how far the ste
 test("a server that is stopped while a kernel compiles saves and ends well", async (t) => {
   const args = ["--size", "2048x2048", "--speed", "max", "--state", temporaryFolder()];
   const server = await serve(t, args, { env: { XDG_CACHE_HOME: temporaryFolder() } });
-  const stepping = async () => Number(/step_seconds_total (\S+)\n/.exec((await (await server.fetch("metrics")).text()).replace(/^#.*/gm, ""))[1]);
-  await until(async () => (await stepping()) > 0.3);
+  await until(async () => (await server.metrics()).glidercast_step_seconds_total > 0.3);
   const { generation } = await server.world();
-  assert.equal(await server.kill("SIGTERM"), 0);
+  await server.stop();
   assert.ok((await (await serve(t, [...args, "--paused"])).world()).generation >= generation);
 });
 
