@@ -28,6 +28,7 @@ int quad_column, left_column, right_column, wrap_column;
 uint kept[RING];  // which cells of the column and its right halo lie within the world's width
 uint ring[RING];  // what the functions below work on: one plane of one row
 
+#if INTERLEAVED
 // Exchanges one bit of the cells' word number (`apart`) with one bit of their bit number (`shift`).
 void exchange(int apart, int shift, uint low) {
   uint before[RING] = ring;
@@ -45,7 +46,6 @@ void exchange(int apart, int shift, uint low) {
 #define EXCHANGE(bit, low) exchange(WORDS >> (1 + (4 - bit) % WORD_BITS), 1 << bit, low)
 
 void interleave() {
-  if (!INTERLEAVED) return;
   EXCHANGE(4, 0x0000ffffu);
   EXCHANGE(3, 0x00ff00ffu);
   EXCHANGE(2, 0x0f0f0f0fu);
@@ -54,7 +54,6 @@ void interleave() {
 }
 
 void deinterleave() {
-  if (!INTERLEAVED) return;
   EXCHANGE(0, 0x55555555u);
   EXCHANGE(1, 0x33333333u);
   EXCHANGE(2, 0x0f0f0f0fu);
@@ -64,10 +63,16 @@ void deinterleave() {
 
 // The exchanges leave the bits of the word number rotated: this is the word that holds cell c.
 int word_of_cell(int c) {
-  if (!INTERLEAVED || c >= WORDS) return c;
+  if (c >= WORDS) return c;
   int turn = 5 % WORD_BITS;
   return ((c >> turn) | (c << (WORD_BITS - turn))) & (WORDS - 1);
 }
+#else
+// A rule change waits for this kernel, and compilers take long to find that code is dead.
+#define interleave()
+#define deinterleave()
+#define word_of_cell(c) (c)
+#endif
 
 void set_halo(uint left, uint right) {
   ring[WORDS] = (right & 0xffffu) | (left & 0xffff0000u);
