@@ -6,6 +6,16 @@ struct Cells {
   uint plane[RULE_PLANES];
 };
 
+// Runs `body` with p as each plane in turn. A browser's software renderer unrolls no loop, and is
+// several times slower with one, even of a single turn.
+#if RULE_PLANES == 1
+#define RULE_EACH_PLANE(body) { const int p = 0; body }
+#else
+#define RULE_IF_PLANE(n, body) if (n < RULE_PLANES) { const int p = (n) % RULE_PLANES; body }
+#define RULE_IF_PAIR(n, body) RULE_IF_PLANE(n, body) RULE_IF_PLANE(n + 1, body)
+#define RULE_EACH_PLANE(body) RULE_IF_PAIR(0, body) RULE_IF_PAIR(2, body) RULE_IF_PAIR(4, body) RULE_IF_PAIR(6, body)
+#endif
+
 // What one row gives to the rows around it. Compilers drop the fields that a rule never reads.
 struct Row {
   uint west, centre, east;  // whether each cell's west neighbour, itself, its east one is live
@@ -15,7 +25,7 @@ struct Row {
 // Which cells are in state 1, the only state that counts as a neighbour.
 uint rule_live(Cells cells) {
   uint live = cells.plane[0];
-  for (int p = 1; p < RULE_PLANES; p++) live &= ~cells.plane[p];
+  RULE_EACH_PLANE(if (p > 0) live &= ~cells.plane[p];)
   return live;
 }
 
@@ -34,17 +44,17 @@ Cells rule_age(Cells cells, uint lives) {
   cells.plane[0] = lives;
 #else
   uint occupied = 0u, oldest = ~0u;
-  for (int p = 0; p < RULE_PLANES; p++) {
+  RULE_EACH_PLANE(
     occupied |= cells.plane[p];
     if ((((RULE_STATES - 1) >> p) & 1) == 1) oldest &= cells.plane[p];
-  }
+  )
   // Births and everything that fails to survive move up by one state; the oldest wraps to 0.
   uint carry = (lives & ~occupied) | (occupied & ~(lives & rule_live(cells)));
-  for (int p = 0; p < RULE_PLANES; p++) {
+  RULE_EACH_PLANE(
     uint bit = cells.plane[p];
     cells.plane[p] = (bit ^ carry) & ~oldest;
     carry &= bit;
-  }
+  )
 #endif
   return cells;
 }

@@ -5,52 +5,42 @@ uniform Layout view;
 uniform uint odd;
 out uvec4 result;
 
+// Four words side by side.
 struct Block {
-  uvec4 plane[RULE_PLANES];
+  Cells a, b, c, d;
 };
 
-// `at` counts blocks across the world and rows down it. What is not held is dead.
-Block block_at(ivec2 at) {
-  ivec2 tile = at >> ivec2(1, 8);
-  ivec2 slot = slot_of(view, tile);
-  bool held = all(lessThan(uvec2(tile), uvec2(view.total))) && holds(view, slot);
-  ivec2 texel = ivec2(slot.x * 2 * RULE_PLANES + (at.x & 1), slot.y * TILE + (at.y & (TILE - 1)));
+// The texture's column and row for `at`, which counts blocks across the world and rows down it.
+// Each is negative if it is not held.
+ivec2 texel_of(ivec2 at) {
+  ivec2 tile = at >> ivec2(1, 8), slot = slot_of(view, tile);
+  ivec2 held = ivec2(lessThan(uvec2(tile), uvec2(view.total))) & ivec2(lessThan(slot, view.held));
+  return (slot * ivec2(2 * RULE_PLANES, TILE) + (at & ivec2(1, TILE - 1))) | (held - 1);
+}
+
+// What is not held is dead.
+Block block_at(int x, int y) {
+  uint held = ~uint((x | y) >> 31);
   Block block;
-  for (int p = 0; p < RULE_PLANES; p++) {
-    block.plane[p] = held ? texelFetch(tiles, texel + ivec2(2 * p, 0), 0) : uvec4(0);
-  }
+  RULE_EACH_PLANE(
+    uvec4 words = texelFetch(tiles, max(ivec2(x + 2 * p, y), 0), 0) & held;
+    block.a.plane[p] = words.x;
+    block.b.plane[p] = words.y;
+    block.c.plane[p] = words.z;
+    block.d.plane[p] = words.w;
+  )
   return block;
 }
 
-Cells cells_in(Block block, int word) {
-  Cells cells;
-  for (int p = 0; p < RULE_PLANES; p++) cells.plane[p] = word_of(block.plane[p], word);
-  return cells;
-}
-
-// Which cells are live in a block's four words, and in the words to the left and right of each.
+// What a block gives to the rows around it.
 struct Line {
-  uvec4 left, centre, right;
+  Row a, b, c, d;
 };
 
-Line line_at(ivec2 at, Block block) {
-  uvec4 live = uvec4(rule_live(cells_in(block, 0)), rule_live(cells_in(block, 1)),
-                     rule_live(cells_in(block, 2)), rule_live(cells_in(block, 3)));
-  uint west = rule_live(cells_in(block_at(at - ivec2(1, 0)), 3));
-  uint east = rule_live(cells_in(block_at(at + ivec2(1, 0)), 0));
-  return Line(uvec4(west, live.xyz), live, uvec4(live.yzw, east));
-}
-
-Row row_in(Line line, int word) {
-  return rule_row(word_of(line.left, word), word_of(line.centre, word), word_of(line.right, word));
-}
-
-uint next_word(Block block, Line above, Line here, Line below, int word, int plane) {
-  Cells next = rule_next(cells_in(block, word), row_in(above, word), row_in(here, word),
-                         row_in(below, word), odd);
-  uint bits = next.plane[0];
-  for (int p = 1; p < RULE_PLANES; p++) bits = p == plane ? next.plane[p] : bits;
-  return bits;
+Line line_of(Block block, int west, int east, int y) {
+  uint a = rule_live(block.a), b = rule_live(block.b), c = rule_live(block.c), d = rule_live(block.d);
+  return Line(rule_row(rule_live(block_at(west, y).d), a, b), rule_row(a, b, c), rule_row(b, c, d),
+              rule_row(c, d, rule_live(block_at(east, y).a)));
 }
 
 void main() {
@@ -58,15 +48,19 @@ void main() {
   ivec2 slot = ivec2(texel.x / (2 * RULE_PLANES), texel.y >> 8);
   int plane = (texel.x >> 1) - slot.x * RULE_PLANES;
   ivec2 at = tile_in(view, slot) * ivec2(2, TILE) + (texel & ivec2(1, TILE - 1));
+  ivec2 before = texel_of(at - 1), own = texel - ivec2(2 * plane, 0), after = texel_of(at + 1);
 
-  const ivec2 DOWN = ivec2(0, 1);
-  Block block = block_at(at);
-  Line above = line_at(at - DOWN, block_at(at - DOWN));
-  Line here = line_at(at, block);
-  Line below = line_at(at + DOWN, block_at(at + DOWN));
-  result = inside_world(view, at * ivec2(128, 1)) &
-           uvec4(next_word(block, above, here, below, 0, plane),
-                 next_word(block, above, here, below, 1, plane),
-                 next_word(block, above, here, below, 2, plane),
-                 next_word(block, above, here, below, 3, plane));
+  Block block = block_at(own.x, own.y);
+  Line above = line_of(block_at(own.x, before.y), before.x, after.x, before.y);
+  Line here = line_of(block, before.x, after.x, own.y);
+  Line below = line_of(block_at(own.x, after.y), before.x, after.x, after.y);
+  Block next = Block(rule_next(block.a, above.a, here.a, below.a, odd),
+                     rule_next(block.b, above.b, here.b, below.b, odd),
+                     rule_next(block.c, above.c, here.c, below.c, odd),
+                     rule_next(block.d, above.d, here.d, below.d, odd));
+  uvec4 words = uvec4(0);
+  RULE_EACH_PLANE(
+    if (p == plane) words = uvec4(next.a.plane[p], next.b.plane[p], next.c.plane[p], next.d.plane[p]);
+  )
+  result = words & inside_world(view, at * ivec2(128, 1));
 }
