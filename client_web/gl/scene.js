@@ -27,21 +27,23 @@ import { Tiles } from "./tiles.js";
 
 const GRID_ZOOM = 8;
 
-/** Uniforms that put one cell on one pixel. */
+/** Uniforms for two pixels: one in a tile that is held, and one in a tile that is not. */
 const REHEARSAL = {
   view: new Layout(
-    { width: 1, height: 1, edges: "dead", planes: 1 },
+    { width: 2 * TILE, height: 1, edges: "dead", planes: 1 },
     { level: 0, column: 0, row: 0, columns: 1, rows: 1 },
   ),
-  canvas: [1, 1],
-  world: [1, 1],
+  canvas: [2, 1],
   corner: [0, 0],
-  lit: [0, 0, 1, 1],
-  pixel_cells: 1,
+  wraps: 0,
+  world: [2 * TILE, 1],
+  pixel_cells: TILE,
   cell_samples: 1,
 };
 
 export class Scene {
+  /** In the last picture. */
+  mayShowOverview = false;
   #gpu;
   #ages;
   #inked;
@@ -106,6 +108,7 @@ export class Scene {
       blend: mustBlend(camera, layout.level),
       bare: !values.grid && showsOnlyHeldSamples(values),
     };
+    this.mayShowOverview = !variant.bare;
     const inkedFrom = String([version, frame.generation, look.theme, world.states, values.faintest]);
     if (variant.blend && inkedFrom !== this.#inkedFrom) {
       this.#inked.resize(layout.held[0] * TILE, layout.held[1] * TILE);
@@ -120,7 +123,7 @@ export class Scene {
   }
 
   /**
-   * Drivers finish compiling at a program's first draw. This makes that draw, of one pixel, for a
+   * Drivers finish compiling at a program's first draw. This makes that draw, a tiny one, for a
    * view that may come. A picture on the canvas has to be drawn again afterwards.
    * @param {Look} look
    * @param {Variant} variant

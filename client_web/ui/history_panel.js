@@ -38,7 +38,7 @@ export function setUpHistory({ api, connection, picture, actions, panels, change
   const name = input("checkpoint-name");
   let scrubbing = false;
   /** @type {(label: string, command: import("../net/connection.js").Command) => Promise<void>} */
-  const run = (label, command) => actions.attempt(() => change(label, command).then(refresh));
+  const run = (label, command) => actions.attempt(() => change(label, command).then(load));
 
   /** @param {Revision[]} revisions */
   function showRevisions(revisions) {
@@ -82,12 +82,13 @@ export function setUpHistory({ api, connection, picture, actions, panels, change
     );
   }
 
-  const refresh = panels.refresher("history", REFRESH_INTERVAL_MS, async () => {
+  async function load() {
     if (!connection.can("watch")) return;
     const { revisions, checkpoints } = await api.json("api/history");
     showRevisions(revisions);
     fillList("checkpoints", checkpoints, checkpointItem);
-  });
+  }
+  const refresh = panels.refresher("history", REFRESH_INTERVAL_MS, load);
   picture.onFrame.on(refresh);
   connection.onNotice.on(({ type }) => type === "event" && refresh());
 
@@ -112,7 +113,7 @@ export function setUpHistory({ api, connection, picture, actions, panels, change
     actions.attempt(async () => {
       await change("Saving", { op: "save", name: name.value.trim() });
       name.value = "";
-      refresh();
+      await load();
     }),
   );
 }

@@ -82,6 +82,8 @@ export class Camera {
 
   /** @param {Grid} world */
   setWorld(world) {
+    const { width, height, edges } = this.#world ?? {};
+    if (world.width === width && world.height === height && world.edges === edges) return;
     this.#world = world;
     this.pose = this.#limit(this.pose);
     this.#goal &&= this.#limit(this.#goal);

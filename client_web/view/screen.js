@@ -29,6 +29,8 @@ export class Screen {
   #scene = null;
   #scheduled = 0;
   #lastDrawn = 0;
+  /** What the latest frame gave to draw. */
+  #content = "";
   #cloudTimer = 0;
   /** The theme and planes that zooming has been prepared for, or soon will be. */
   #rehearsed = "";
@@ -44,7 +46,12 @@ export class Screen {
     this.canvas = canvas;
     this.#picture = picture;
     this.#camera = camera;
-    picture.onFrame.on(() => {
+    picture.onOverview.on(() => this.#scene?.mayShowOverview && this.redraw());
+    picture.onFrame.on(({ generation, population }) => {
+      // Many frames bring only news, such as a new speed or one more viewer.
+      const content = String([this.#scene?.tiles.version, generation, population, picture.world?.states]);
+      if (content === this.#content) return;
+      this.#content = content;
       // The first picture is begun at once, and is ready the sooner.
       if (canvas.classList.contains("blank")) this.#animate(performance.now());
       else this.redraw();
@@ -69,7 +76,7 @@ export class Screen {
     }
     const use = (/** @type {Scene | null} */ scene) => {
       this.#scene = scene;
-      this.#rehearsed = "";
+      this.#rehearsed = this.#content = "";
       this.lost = !scene;
       this.#picture.attach(scene?.tiles ?? null);
       this.onContext.emit();

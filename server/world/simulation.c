@@ -9,7 +9,9 @@
 /* At full speed, frames come this often at most, and take one part in so many of the time. */
 #define SPRINT_FRAME_INTERVAL (33 * MILLISECOND)
 #define SPRINT_FRAME_PARTS 50
-/* Likewise while a set speed is out of reach. */
+/* A step that is over this soon shows only its end, and gets there the sooner. */
+#define BRIEF_STEP (120 * MILLISECOND)
+/* As at full speed, while a set speed is out of reach. */
 #define BEHIND_FRAME_INTERVAL (15 * MILLISECOND)
 #define BEHIND_FRAME_PARTS 4
 
@@ -160,7 +162,8 @@ static void schedule_frame(struct world *world, uint64_t done) {
   if (!world->step.request) pace->done += done;
   world->frames.stepped += done;
   if (simulation_is_sprinting(world)) {
-    frames_want(world, SPRINT_FRAME_INTERVAL, SPRINT_FRAME_PARTS);
+    if (!world->step.request || clock_now() - world->step.began > BRIEF_STEP)
+      frames_want(world, SPRINT_FRAME_INTERVAL, SPRINT_FRAME_PARTS);
   } else if (pace_is_behind(pace, clock_now())) {
     frames_want(world, BEHIND_FRAME_INTERVAL, BEHIND_FRAME_PARTS);
     if (!frames_leeway(world)) frames_want(world, 0, 0);

@@ -1,11 +1,12 @@
 // The page in Chromium, on the default world. Arguments choose the parts: script, loading, waits.
 import { setTimeout as sleep } from "node:timers/promises";
-import { GLIDER, launchChromium, openPage } from "../browser/viewer.js";
+import { launchChromium, openPage } from "../browser/viewer.js";
 import { startServer } from "../support/server.js";
 import { throttle } from "../support/throttle.js";
 import { row } from "./features/measure.js";
 import { timeFloor, timeLoading } from "./viewer/loading.js";
-import { REPEATS, show, timeToPicture, watchPictures } from "./viewer/pictures.js";
+import { REPEATS } from "./viewer/pictures.js";
+import { timeWaits } from "./viewer/waits.js";
 
 const FRAME = 1;
 const DISTANT_LINK = { bitsPerSecond: 20e6, delay: 20 };
@@ -58,53 +59,6 @@ async function timeFrames(address) {
   );
 }
 
-async function report(name, act) {
-  const times = [];
-  for (let turn = 0; turn < REPEATS; turn++) times.push(await act(turn));
-  show(name, "100 ms", times);
-}
-
-async function timeWaits() {
-  const viewer = await openPage(browser, server, "", { viewport: { width: 1280, height: 720 }, script: watchPictures });
-  const waited = () => viewer.page.evaluate(timeToPicture);
-  const timed = (act) => async (turn) => {
-    await act(turn);
-    return waited();
-  };
-  await sleep(2000); // the page prepares its shaders
-  await viewer.click("World");
-  await report(
-    "Reseeding",
-    timed(() => viewer.click("Reseed")),
-  );
-  await viewer.press("Escape");
-  await report(
-    "Stepping",
-    timed(() => viewer.press("Space")),
-  );
-  await report("Zooming out to the whole world", async () => {
-    const time = await timed(() => viewer.press("w"))();
-    await timed(() => viewer.moveCamera({ zoom: 4 }))();
-    return time;
-  });
-
-  await timed(() => server.command({ op: "clear" }))();
-  await viewer.setClipboard(GLIDER);
-  await report(
-    "Placing a pasted pattern",
-    timed(async (turn) => {
-      await viewer.press("Control+v");
-      await viewer.shows("#stamp-bar", /Pasted/);
-      await viewer.drag([10 * turn, 0]);
-    }),
-  );
-  await viewer.press("d");
-  await report(
-    "Drawing, until the server's cells show",
-    timed((turn) => viewer.drag([-10 - 10 * turn, -3], [-10 - 10 * turn, 3])),
-  );
-}
-
 const chosen = (part) => process.argv.length === 2 || process.argv.includes(part);
 if (chosen("script")) {
   console.log(
@@ -125,6 +79,6 @@ if (chosen("loading")) {
   await timeLoading(browser, distant, ", 40 ms away at 20 Mbit/s", "");
   distant.close();
 }
-if (chosen("waits")) await timeWaits();
+if (chosen("waits")) await timeWaits(browser);
 await browser.close();
 await server.stop();

@@ -23,7 +23,7 @@ export function watchPictures() {
     if (this.getParameter(this.FRAMEBUFFER_BINDING) || !whole) return;
     const line = new Uint8Array(4 * width);
     this.readPixels(0, height / 2 - 2, width, 1, this.RGBA, this.UNSIGNED_BYTE, line);
-    seen.pictures.push({ time: performance.now(), line });
+    seen.pictures.push({ time: performance.now(), line, revision: window.traffic?.revision });
   };
 }
 
