@@ -75,4 +75,5 @@ export function addControls(display, kiosk) {
   for (const setUp of [setUpStatus, ...(kiosk ? [runKiosk] : CONTROLS)]) setUp(app);
   app.connection.announce();
   app.picture.announce();
+  app.company.onChange.emit();
 }

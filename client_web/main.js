@@ -56,7 +56,12 @@ async function start() {
     setTimeout(resolve, HEAD_START_MS);
   });
   document.head.append(byId("later-modules", HTMLTemplateElement).content);
-  const { addControls } = await import("./controls.js");
+  const { addControls } = await import("./controls.js").catch((error) => {
+    // If the server went away meanwhile, a wall display has nobody to reload it.
+    const { connection } = display;
+    connection.onChange.on(() => connection.status === "online" && location.reload());
+    throw new Error(`the page did not load in full, so reload it (${causeOf(error)})`);
+  });
   addControls(display, address.kiosk);
 }
 

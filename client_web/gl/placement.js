@@ -47,7 +47,11 @@ export function mustBlend({ zoom, pixelRatio }, level) {
   return level > 0 || (pixels < SHARP_PIXELS && !Number.isInteger(pixels));
 }
 
-/** @param {ReturnType<typeof placement> & { canvas: number[], view: Layout }} uniforms */
+/**
+ * Whether the window lies within the held tiles, past the seam's line and short of the far edge. It
+ * begins up to one cell after `corner`.
+ * @param {ReturnType<typeof placement> & { canvas: number[], view: Layout }} uniforms
+ */
 export function showsOnlyHeldSamples({ world, corner, pixel_cells, line_pixels, canvas, view }) {
   const tileCells = TILE * 2 ** view.level;
   return [0, 1].every((axis) => {

@@ -15,7 +15,7 @@ import { Tiles } from "./tiles.js";
 /** @import { Gpu } from "./gpu.js" */
 
 /**
- * @typedef {object} Look
+ * @typedef {object} Style
  * @property {string} theme
  * @property {boolean} grid
  * @property {number} seconds Drives the Ember theme.
@@ -28,7 +28,7 @@ import { Tiles } from "./tiles.js";
 const GRID_ZOOM = 8;
 
 /** Uniforms for two pixels: one in a tile that is held, and one in a tile that is not. */
-const REHEARSAL = {
+const REHEARSAL_UNIFORMS = {
   view: new Layout(
     { width: 2 * TILE, height: 1, edges: "dead", planes: 1 },
     { level: 0, column: 0, row: 0, columns: 1, rows: 1 },
@@ -49,6 +49,7 @@ export class Scene {
   #inked;
   /** What `#inked` was painted from. */
   #inkedFrom = "";
+  #scrap;
   #overview;
   #caption;
   /** @type {Overview | null} */
@@ -65,6 +66,7 @@ export class Scene {
     this.tiles = new Tiles(gpu);
     this.#ages = new Ages(gpu);
     this.#inked = new Texture(gl, FORMATS.colour, gl.LINEAR);
+    this.#scrap = new Texture(gl, FORMATS.colour);
     this.#overview = new Texture(gl, FORMATS.grey, gl.LINEAR);
     this.#caption = new Texture(gl, FORMATS.numbers);
   }
@@ -72,7 +74,7 @@ export class Scene {
   /**
    * @param {{ world: World, frame: Frame, overview: Overview | null }} picture
    * @param {Camera} camera
-   * @param {Look} look
+   * @param {Style} look
    */
   draw({ world, frame, overview }, camera, look) {
     const { gl } = this.#gpu;
@@ -110,11 +112,13 @@ export class Scene {
     };
     this.mayShowOverview = !variant.bare;
     const inkedFrom = String([version, frame.generation, look.theme, world.states, values.faintest]);
-    if (variant.blend && inkedFrom !== this.#inkedFrom) {
+    if (!variant.blend) {
+      this.#inked.resize(1, 1); // it can take 150 MB
+    } else if (inkedFrom !== this.#inkedFrom) {
       this.#inked.resize(layout.held[0] * TILE, layout.held[1] * TILE);
-      this.#ink(look, layout.planes, values);
-      this.#inkedFrom = inkedFrom;
+      this.#ink(this.#inked, look, layout.planes, values);
     }
+    this.#inkedFrom = variant.blend ? inkedFrom : "";
     this.#cover(look, variant, values);
 
     if (look.cursors.length === 0) return;
@@ -125,16 +129,12 @@ export class Scene {
   /**
    * Drivers finish compiling at a program's first draw. This makes that draw, a tiny one, for a
    * view that may come. A picture on the canvas has to be drawn again afterwards.
-   * @param {Look} look
+   * @param {Style} look
    * @param {Variant} variant
    */
   rehearse(look, variant) {
-    const values = { ...this.#textures(), ...REHEARSAL };
-    if (variant.blend) {
-      this.#inked.resize(1, 1);
-      this.#inkedFrom = "";
-      this.#ink(look, variant.planes, values);
-    }
+    const values = { ...this.#textures(), ...REHEARSAL_UNIFORMS };
+    if (variant.blend) this.#ink(this.#scrap, look, variant.planes, values);
     this.#cover(look, variant, values);
     this.#gpu.gl.flush();
   }
@@ -151,17 +151,18 @@ export class Scene {
   }
 
   /**
-   * @param {Look} look
+   * @param {Texture} texture
+   * @param {Style} look
    * @param {number} planes
    * @param {Record<string, unknown>} values
    */
-  #ink({ theme }, planes, values) {
-    this.#inked.target();
+  #ink(texture, { theme }, planes, values) {
+    texture.target();
     this.#gpu.program(`${theme}-ink`, { PLANES: planes }).draw(values);
   }
 
   /**
-   * @param {Look} look
+   * @param {Style} look
    * @param {Variant} variant
    * @param {{ canvas: number[] }} values
    */

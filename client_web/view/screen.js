@@ -1,22 +1,21 @@
 // The canvas and its drawing loop, which runs only when something has changed.
 import { Signal } from "../base/signal.js";
-import { sleep } from "../base/timing.js";
 import { Gpu } from "../gl/gpu.js";
 import { mustBlend } from "../gl/placement.js";
 import { Scene } from "../gl/scene.js";
 
-/** @import { Look, Variant } from "../gl/scene.js" */
+/** @import { Style, Variant } from "../gl/scene.js" */
 /** @import { Picture } from "../net/picture.js" */
 /** @import { Camera } from "./camera.js" */
 
 /** Clouds drift slowly, so they need fewer frames than cells do. */
 const CLOUD_FRAME_MS = 50;
 /** Other zooms are prepared for one at a time and this far apart, since each delays a picture. */
-const REHEARSAL_MS = 250;
+const REHEARSAL_GAP_MS = 250;
 const LONGEST_STEP_SECONDS = 0.25;
 
 export class Screen {
-  /** @type {Look} */
+  /** @type {Style} */
   look = { theme: "classic", grid: true, seconds: 0, caption: "", cursors: [] };
   /** @type {Signal<number>} Just before a picture is drawn, with the seconds since the last. */
   onAnimate = new Signal();
@@ -34,8 +33,10 @@ export class Screen {
   #cloudTimer = 0;
   /** The theme and planes that zooming has been prepared for, or soon will be. */
   #rehearsed = "";
-  /** @type {Variant | undefined} Before the next picture. */
-  #toRehearse;
+  /** @type {Variant[]} */
+  #toRehearse = [];
+  #rehearsalTimer = 0;
+  #rehearsalIsDue = false;
 
   /**
    * @param {HTMLCanvasElement} canvas
@@ -91,7 +92,7 @@ export class Screen {
     this.#scene?.rehearse(this.look, { planes: 1, blend: mustBlend(this.#camera, 0), bare: true });
   }
 
-  /** @param {Partial<Look>} changes */
+  /** @param {Partial<Style>} changes */
   restyle(changes) {
     Object.assign(this.look, changes);
     this.redraw();
@@ -130,7 +131,7 @@ export class Screen {
     });
   }
 
-  /** @param {Look} look */
+  /** @param {Style} look */
   #draw(look) {
     const { world, frame, overview } = this.#picture;
     if (!world || !frame || !this.#scene) return;
@@ -146,21 +147,26 @@ export class Screen {
    * @param {number} planes
    */
   #prepareForZooming(scene, planes) {
-    if (this.#toRehearse) scene.rehearse(this.look, this.#toRehearse);
-    this.#toRehearse = undefined;
     const wanted = `${this.look.theme} ${planes}`;
-    if (wanted === this.#rehearsed) return;
-    this.#rehearsed = wanted;
-    [
-      { planes, blend: true, bare: false },
-      { planes: 0, blend: true, bare: true },
-      { planes, blend: false, bare: false },
-      { planes, blend: false, bare: true },
-    ].forEach(async (variant, index) => {
-      await sleep((index + 1) * REHEARSAL_MS);
-      this.#toRehearse = variant;
+    if (wanted !== this.#rehearsed) {
+      this.#rehearsed = wanted;
+      this.#toRehearse = [
+        { planes, blend: true, bare: false },
+        { planes: 0, blend: true, bare: true },
+        { planes, blend: false, bare: false },
+        { planes, blend: false, bare: true },
+      ];
+    } else if (this.#rehearsalIsDue) {
+      scene.rehearse(this.look, this.#toRehearse.splice(0, 1)[0]);
+    } else return;
+
+    this.#rehearsalIsDue = false;
+    clearTimeout(this.#rehearsalTimer);
+    if (this.#toRehearse.length === 0) return;
+    this.#rehearsalTimer = setTimeout(() => {
+      this.#rehearsalIsDue = true;
       this.redraw();
-    });
+    }, REHEARSAL_GAP_MS);
   }
 
   #fitCanvas() {

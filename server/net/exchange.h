@@ -30,8 +30,7 @@ void exchange_invite_body(struct connection *connection);
 void exchange_count_body(struct connection *connection, size_t size);
 bool exchange_end_body(struct connection *connection);
 
-/* `headers` are whole lines; without a Cache-Control among them, nothing is cached. Takes the body.
- */
+/* `headers` are whole lines. Nothing is cached unless they say so. Takes the body. */
 void exchange_respond(struct connection *connection, enum status status, const char *type,
                       const char *headers, struct body body);
 void exchange_refuse(struct connection *connection, enum status status, const char *cause);

@@ -34,7 +34,6 @@ static const char *type_of(const char *path) {
       {".css", "text/css; charset=utf-8"},
       {".json", "application/json"},
       {".svg", "image/svg+xml"},
-      {".png", "image/png"},
   };
   const char *extension = strrchr(path, '.');
   for (size_t i = 0; extension && i < COUNT_OF(types); i++) {
@@ -50,20 +49,22 @@ static const struct asset *find_import(const struct asset *module, const char *r
   char *folder = dirname(path);
   if (starts_with(relative, "../")) folder = dirname(folder);
   char name[512];
-  snprintf(name, sizeof name, "%s%s", folder, strchr(relative, '/'));
+  snprintf(name, sizeof name, "%s%s", folder, relative + strcspn(relative, "/"));
   return asset_find(name);
 }
 
 /* Lists a module and all that it imports, which a browser would find only a level at a time. */
 static void list_modules(const struct page *page, const struct asset *module, struct buffer *out) {
+  if (!module) return; /* the browser will name it */
   const char *name = module->path + strlen(CLIENT);
   char link[320];
   snprintf(link, sizeof link, "<link rel=\"modulepreload\" href=\"%s%s\">\n", page->version, name);
   if (memmem(out->data, out->size, link, strlen(link))) return;
   buffer_printf(out, "%s", link);
-  for (const char *line = module->data; (line = strstr(line, "\nimport ")); line++) {
+  for (const char *line = module->data; line; line = strchr(line + 1, '\n')) {
     char relative[128];
-    if (sscanf(line, "%*[^\"]\"%127[^\"]", relative) == 1)
+    if (starts_with(line + (*line == '\n'), "import ") &&
+        sscanf(line, "%*[^\"]\"%127[^\"]", relative) == 1)
       list_modules(page, find_import(module, relative), out);
   }
 }
@@ -131,13 +132,13 @@ void page_destroy(struct page *page) {
 
 const struct page_file *page_find(struct page *page, const char *path) {
   if (*path++ != '/') return NULL;
-  /* Any version will do: a page may be open across an upgrade, or come from another relay. */
-  if (starts_with(path, VERSIONS) && strlen(path) > strlen(page->version))
-    path += strlen(page->version);
+  /* A page that is open across an upgrade gets what there is, which is better than nothing. */
+  const char *slash = starts_with(path, VERSIONS) ? strchr(path + strlen(VERSIONS), '/') : NULL;
+  if (slash) path = slash + 1;
   char name[256] = FRONT_PAGE;
-  if (*path) snprintf(name, sizeof name, "%s%s", starts_with(path, SHADERS) ? "" : CLIENT, path);
+  if (*path) snprintf(name, sizeof name, CLIENT "%s", path);
   const struct asset *asset = asset_find(name);
-  if (!asset) return NULL;
+  if (!asset || (slash && strcmp(name, FRONT_PAGE) == 0)) return NULL;
   struct page_file *file = &page->files[asset - assets];
   if (!file->type) prepare(page, file, asset);
   return file;

@@ -1,8 +1,7 @@
 /* The viewer's files, as they are served. Each is gzipped once, when it is first asked for.
  *
- * A page load is mostly round trips, so the front page saves what it can of them: it carries the
- * shaders, lists the modules, and names every file under a prefix that
- * changes with their contents, so that browsers can keep those without asking again. */
+ * A page load is mostly round trips. To save them, the front page carries the shaders, lists the
+ * modules, and puts a version in every file's path, so that browsers can cache them for good. */
 #ifndef GLIDERCAST_PAGE_H
 #define GLIDERCAST_PAGE_H
 

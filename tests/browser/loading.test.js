@@ -1,7 +1,8 @@
 // What the page loads, and in which order.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { serve } from "../support/server.js";
+import { join } from "../support/client.js";
+import { serve, TOKEN } from "../support/server.js";
 import { eventually, expectWorld, openViewer, shareBrowser } from "./viewer.js";
 
 shareBrowser();
@@ -19,6 +20,8 @@ async function openWithout(t, file, server, hash, options) {
 
 test("the picture does not wait for the controls, which catch up with all that they missed", async (t) => {
   const server = await serve(t, [...SOUP, "--guests", "draw"]);
+  const leader = await join(t, server, { token: TOKEN, name: "Ada" });
+  leader.send({ op: "lead", x: 0, y: 0, zoom: 1 });
   const { viewer, release } = await openWithout(t, "controls.js", server, "x=0&y=0&zoom=1", {
     token: "wrong",
   });
@@ -31,10 +34,23 @@ test("the picture does not wait for the controls, which catch up with all that t
   await viewer.shows("#generation", /^7$/);
   await viewer.shows("#rule-shown", /^B36\/S23$/);
   await viewer.shows("#speed", /^5\/s$/);
+  await viewer.shows("#lead-bar", /Ada/);
   await viewer.shows("#errors", /token/);
   assert.equal(await viewer.button("Draw").getAttribute("aria-disabled"), null);
   assert.equal(await viewer.button("Play").getAttribute("aria-disabled"), "true");
   await eventually(async () => assert.ok((await viewer.pixels("#minimap")).at(20, 20)[1] > 40));
+});
+
+test("a page whose server went away as it loaded says so, and reloads when that is back", async (t) => {
+  const first = await serve(t, SOUP);
+  const { viewer, release } = await openWithout(t, "controls.js", first, "x=0&y=0&zoom=1");
+  await viewer.expectServersCells("with no controls");
+  await first.kill();
+  release();
+  await viewer.shows("#fatal", /did not load in full/);
+  await serve(t, [...SOUP, "--listen", `127.0.0.1:${first.port}`]);
+  await viewer.shows("#generation", /^0$/);
+  assert.ok(await viewer.page.isHidden("#fatal"));
 });
 
 test("a socket that was opened early is used, or replaced if it has closed meanwhile", async (t) => {

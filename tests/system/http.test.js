@@ -72,7 +72,7 @@ test("a request that is framed or aimed wrongly gets its cause, and changes noth
     ["ws", [], 400, /Upgrade/],
     ["api/nothing", [], 404, /nothing/],
     ["shaders/step.comp", [], 404, /nothing/],
-    ["shaders/viewer/../../Makefile", ["--path-as-is"], 404, /nothing/],
+    ["style/../../Makefile", ["--path-as-is"], 404, /nothing/],
   ]) {
     const { stdout } = await curl([...BEARER, ...args, "-w", "%{http_code}", server.url + path], "o!");
     const [body, code] = stdout.split("\n");
@@ -109,7 +109,7 @@ test("a kept connection takes its next request however soon that follows", async
 test("the page's files are served as they are written, gzipped, and only once to a cache", async () => {
   for (const [path, source, type] of [
     ["main.js", "client_web/main.js", /^text\/javascript/],
-    ["shaders/viewer/quad.vert", "shaders/viewer/quad.vert", /^text\/plain/],
+    ["style/base.css", "client_web/style/base.css", /^text\/css/],
   ]) {
     const response = await server.fetch(path);
     assert.equal(await response.text(), readFileSync(new URL(`../../${source}`, import.meta.url), "utf8"));
