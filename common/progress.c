@@ -1,4 +1,4 @@
-#include "server/world/progress.h"
+#include "common/progress.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -26,8 +26,11 @@ void progress_show(struct progress *progress, uint64_t done, uint64_t total) {
   progress->shown = now;
   double share = (double)done / (double)total;
   double seconds_left = (double)(now - progress->began) / SECOND * (1 / share - 1);
-  fprintf(stderr, WIPE "%s: %" PRIu64 " of %" PRIu64 " %s (%.0f%%), about %.0f s left",
-          progress->what, done, total, progress->unit, 100 * share, seconds_left);
+  char counts[96] = "";
+  if (progress->unit)
+    snprintf(counts, sizeof counts, "%" PRIu64 " of %" PRIu64 " %s, ", done, total, progress->unit);
+  fprintf(stderr, WIPE "%s: %s%.0f%%, about %.0f s left", progress->what, counts, 100 * share,
+          seconds_left);
 }
 
 void progress_end(struct progress *progress) {

@@ -10,6 +10,7 @@ struct progress {
   int64_t began, shown; /* `shown` is 0 until it has been */
 };
 
+/* With no `unit`, only the share is shown. */
 struct progress progress_begin(const char *what, const char *unit);
 void progress_show(struct progress *progress, uint64_t done, uint64_t total);
 /* Wipes the line. */

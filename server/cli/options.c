@@ -6,11 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "common/memory.h"
+#include "common/progress.h"
 #include "server/store/change.h"
-#include "server/world/progress.h"
 
 #define SERVE (1u << ACTION_SERVE)
 #define RUN (1u << ACTION_RUN)
@@ -221,6 +221,7 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
 
 void options_free(struct options *options) { json_decref(options->world); }
 
+#define READING "Reading the pattern"
 #define READ_STEP ((size_t)1 << 20)
 
 /* Stops just past the limit, which is enough for the pattern reader to refuse it. */
@@ -242,10 +243,13 @@ struct command *options_start_command(const struct options *options, struct erro
   command = NULL;
   struct buffer file = {0};
   bool is_standard = strcmp(options->pattern, "-") == 0;
-  struct ticker *ticker =
-      is_standard && isatty(STDIN_FILENO) ? NULL : ticker_start("Reading the pattern");
-  if (read_file(options->pattern, &file, error) &&
-      !(command = command_from_options(options->world, &file, error)))
+  /* While a pipe is read, the terminal belongs to whatever fills it. */
+  struct stat status;
+  bool is_file = !is_standard && stat(options->pattern, &status) == 0 && S_ISREG(status.st_mode);
+  struct ticker *ticker = is_file ? ticker_start(READING) : NULL;
+  bool was_read = read_file(options->pattern, &file, error);
+  if (!is_file) ticker = ticker_start(READING);
+  if (was_read && !(command = command_from_options(options->world, &file, error)))
     fail(error, "%s: %s", is_standard ? "standard input" : options->pattern, error->message);
   ticker_stop(ticker);
   buffer_free(&file);

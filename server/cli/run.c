@@ -2,9 +2,9 @@
 #include <stdio.h>
 
 #include "common/clock.h"
+#include "common/progress.h"
 #include "server/cli/actions.h"
 #include "server/cli/output.h"
-#include "server/world/progress.h"
 
 struct summary {
   uint64_t population;

@@ -66,8 +66,12 @@ static struct world *start_world(const struct options *options, const struct com
                                  struct error *error) {
   uint64_t mebibytes = MIN(options->history_mebibytes, MOST_HISTORY_MEBIBYTES);
   if (!mebibytes) mebibytes = folder ? HISTORY_MEBIBYTES_ON_DISK : HISTORY_MEBIBYTES_IN_MEMORY;
-  struct world_options settings = {options->device, folder,         mebibytes << 20,
-                                   command,         is_interrupted, true};
+  struct world_options settings = {.device = options->device,
+                                   .state_folder = folder,
+                                   .history_bytes = mebibytes << 20,
+                                   .start = command,
+                                   .interrupted = is_interrupted,
+                                   .ends_process = true};
   return world_start(&settings, start, error);
 }
 

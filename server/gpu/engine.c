@@ -34,9 +34,10 @@ void engine_destroy(struct engine *engine) {
 
 static atomic_bool left_compiling;
 
+static bool is_under_way(const struct kernel_job *job) { return job && !kernel_job_done(job); }
+
 void engine_abandon(struct engine *engine) {
-  const struct kernel_job *job = engine ? engine->stepper.tuner.job : NULL;
-  if (job && !kernel_job_done(job))
+  if (engine && (is_under_way(engine->stepper.tuner.job) || is_under_way(engine->shelf.job)))
     left_compiling = true;
   else
     engine_destroy(engine);
@@ -60,18 +61,6 @@ static struct rect note_change(struct engine *engine, struct rect area) {
   stepper_disturb(&engine->stepper, area);
   engine->census_is_current = engine->census.under_way = false;
   return area;
-}
-
-/* Making a field and then filling it count as one piece of work. */
-struct stages {
-  struct reporter reporter;
-  int64_t before, total;
-};
-
-static void report_stage(void *context, uint64_t done, uint64_t total) {
-  (void)total;
-  const struct stages *stages = context;
-  reporter_tell(stages->reporter, stages->before + (int64_t)done, stages->total);
 }
 
 static void move_into(struct engine *engine, struct field *field, unsigned states, bool keep_cells,
@@ -130,11 +119,11 @@ bool engine_configure(struct engine *engine, struct grid grid, const struct rule
   bool same_kernels = has_kernels_for(engine, grid, rule);
 
   int64_t kept_rows = keep_cells ? MIN(grid.height, field->grid.height) : 0;
-  struct stages stages = {reporter, 0, grid.height + kept_rows};
-  struct reporter staged = {report_stage, &stages};
+  struct stretch making = {reporter, 0, grid.height, grid.height + kept_rows};
+  struct stretch copying = {reporter, grid.height, kept_rows, making.total};
   struct field fresh = {0};
-  if (!same_field &&
-      !field_create(&fresh, &engine->gpu, grid, rule_planes(rule), travel, staged, error))
+  if (!same_field && !field_create(&fresh, &engine->gpu, grid, rule_planes(rule), travel,
+                                   stretch_reporter(&making), error))
     return false;
   struct kernel single = {0};
   if (!same_kernels) {
@@ -146,8 +135,7 @@ bool engine_configure(struct engine *engine, struct grid grid, const struct rule
     shelf_put(&engine->shelf, &engine->gpu, stepper->single, stepper->rule.name, field->grid);
   }
 
-  stages.before = grid.height;
-  if (!same_field) move_into(engine, &fresh, rule->states, keep_cells, staged);
+  if (!same_field) move_into(engine, &fresh, rule->states, keep_cells, stretch_reporter(&copying));
   field->grid.edges = grid.edges;
   note_change(engine, (struct rect){0});
   if (same_field && !keep_cells) engine_clear(engine, grid_rect(grid));

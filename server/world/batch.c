@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "common/pattern/rle_writer.h"
-#include "server/world/progress.h"
+#include "common/progress.h"
 #include "server/world/resolve.h"
 
 #define BATCH_SLICE (200 * MILLISECOND)
@@ -20,7 +20,7 @@ bool batch_open(struct batch *batch, const char *device, const struct command *s
   if (!resolve(start, &change, NULL, error)) return false;
   batch->generation = change.start.generation;
   batch->board.engine = engine_create(device, error);
-  struct progress progress = progress_begin("Preparing", "rows");
+  struct progress progress = progress_begin("Preparing", NULL);
   bool good = batch->board.engine &&
               board_apply(&batch->board, &change, (struct reporter){show_rows, &progress}, error);
   progress_end(&progress);

@@ -5,6 +5,7 @@
 
 #define BAND_BYTES (1 << 20)
 #define PART_BYTES (4 << 20)
+#define FAR_RATIO 8
 
 bool shapes_differ(const struct shape *a, const struct shape *b) {
   return a->grid.width != b->grid.width || a->grid.height != b->grid.height ||
@@ -106,22 +107,28 @@ static bool blame_position(const struct change *change, struct error *error) {
   const struct pattern *pattern = change->pattern;
   struct grid grid = change->shape.grid;
   if (!pattern || !pattern->has_position || pattern->has_grid || change->shape.size_chosen ||
-      (grid.width < 2 * pattern->width && grid.height < 2 * pattern->height))
+      MIN(grid.width, grid.height) < FAR_RATIO * MAX(pattern->width, pattern->height))
     return false;
   return fail(error,
               "%s. The pattern is only %" PRId64 "x%" PRId64 ", but its file puts it at %" PRId64
-              ",%" PRId64 ": take the position out, or paste it",
+              ",%" PRId64 ": move it nearer to 0,0, or paste it",
               error->message, pattern->width, pattern->height, pattern->x, pattern->y);
 }
 
 bool board_apply(struct board *board, const struct change *change, struct reporter reporter,
                  struct error *error) {
   bool fresh = op_is_fresh(change->op);
+  int64_t rows = change->shape.grid.height;
+  int64_t shaping_rows = shapes_differ(&board->shape, &change->shape) ? rows : 0;
+  int64_t filling_rows = change->seeds ? rows : change->live.height;
+  struct stretch shaping = {reporter, 0, shaping_rows, shaping_rows + filling_rows};
+  struct stretch filling = {reporter, shaping_rows, filling_rows, shaping.total};
   /* A reseed overwrites every cell, so clearing them first would be wasted. */
-  if (!(fresh && !change->seeds ? board_empty(board, &change->shape, reporter, error)
-                                : reshape(board, &change->shape, !fresh, reporter, error)))
-    return fresh && blame_position(change, error);
-  struct applying applying = {board, change, reporter, 0};
+  if (!(fresh && !change->seeds
+            ? board_empty(board, &change->shape, stretch_reporter(&shaping), error)
+            : reshape(board, &change->shape, !fresh, stretch_reporter(&shaping), error)))
+    return fresh && !engine_lost(board->engine) && blame_position(change, error);
+  struct applying applying = {board, change, stretch_reporter(&filling), 0};
   struct rect places[4];
   size_t count = appearances(change->shape.grid, change->area, places);
   for (size_t i = 0; i < count; i++) {

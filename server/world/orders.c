@@ -8,6 +8,7 @@
 /* Commands wait this long for a step before them, so that a script's order holds. Then they go
  * ahead between its generations, so that an enormous step locks nobody out. */
 #define STEP_PATIENCE (500 * MILLISECOND)
+#define LARGE_CHANGE_CELLS (INT64_C(1) << 24)
 
 static bool replaces_world(enum op op) {
   return op_is_fresh(op) || op == OP_REWIND || op == OP_RESTORE;
@@ -39,7 +40,15 @@ static bool restore(struct world *world, const char *name, struct change *change
   return false;
 }
 
+static bool may_take_long(const struct world *world, const struct change *change) {
+  return shapes_differ(&world->board.shape, &change->shape) ||
+         change->area.width * change->area.height + change->live.width * change->live.height >
+             LARGE_CHANGE_CELLS;
+}
+
 static bool apply(struct world *world, const struct change *change, struct error *error) {
+  if (world->started && may_take_long(world, change))
+    frames_count(world); /* for the queries that come meanwhile */
   frames_leave(world);
   task_begin(world, TASK_WRITE);
   bool applied = board_apply(&world->board, change, task_reporter(world), error);

@@ -66,10 +66,15 @@ static void arrive(struct world *world) {
   frames_return(world);
 }
 
+struct loading {
+  struct board *board;
+  struct stretch stretch;
+};
+
 static void load_band(void *context, const struct pattern_chunk *band) {
-  struct world *world = context;
-  engine_write(world->board.engine, &band->cells, band->x, band->y, WRITE_OVER);
-  task_report(world, (uint64_t)band->y, (uint64_t)world->board.shape.grid.height);
+  struct loading *loading = context;
+  engine_write(loading->board->engine, &band->cells, band->x, band->y, WRITE_OVER);
+  reporter_tell(stretch_reporter(&loading->stretch), band->y, loading->board->shape.grid.height);
 }
 
 static bool load_file(struct world *world, const char *file, struct error *error) {
@@ -77,9 +82,15 @@ static bool load_file(struct world *world, const char *file, struct error *error
   struct checkpoint_header header;
   bool readable = checkpoint_read_header(folder, file, &header) == SIGNATURE_GOOD;
   task_begin(world, TASK_RESTORE);
-  if (readable && !board_empty(&world->board, &header.shape, task_reporter(world), error))
-    return false;
-  return (readable && checkpoint_read(folder, file, &header, load_band, world)) ||
+  struct loading loading = {.board = &world->board};
+  if (readable) {
+    int64_t rows = header.shape.grid.height;
+    int64_t shaping_rows = shapes_differ(&world->board.shape, &header.shape) ? rows : 0;
+    struct stretch shaping = {task_reporter(world), 0, shaping_rows, shaping_rows + rows};
+    if (!board_empty(&world->board, &header.shape, stretch_reporter(&shaping), error)) return false;
+    loading.stretch = (struct stretch){shaping.whole, shaping_rows, rows, shaping.total};
+  }
+  return (readable && checkpoint_read(folder, file, &header, load_band, &loading)) ||
          fail(error, "%s/%s is damaged", folder_name(folder), file);
 }
 

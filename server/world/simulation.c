@@ -162,8 +162,7 @@ static void schedule_frame(struct world *world, uint64_t done) {
   if (!world->step.request) pace->done += done;
   world->frames.stepped += done;
   if (simulation_is_sprinting(world)) {
-    if (!world->step.request || clock_now() - world->step.began > BRIEF_STEP)
-      frames_want(world, SPRINT_FRAME_INTERVAL, SPRINT_FRAME_PARTS);
+    frames_want(world, SPRINT_FRAME_INTERVAL, SPRINT_FRAME_PARTS);
   } else if (pace_is_behind(pace, clock_now())) {
     frames_want(world, BEHIND_FRAME_INTERVAL, BEHIND_FRAME_PARTS);
     if (!frames_leeway(world)) frames_want(world, 0, 0);
@@ -174,9 +173,14 @@ static void schedule_frame(struct world *world, uint64_t done) {
   }
 }
 
+static bool is_step_young(const struct world *world) {
+  return world->step.request && clock_now() - world->step.began < BRIEF_STEP;
+}
+
 static void advance(struct world *world, uint64_t count) {
   /* At full speed nobody waits for a given frame, so its tiles come back while the engine works. */
-  if (simulation_is_sprinting(world) && !world->frames.urgent) frames_begin(world);
+  if (simulation_is_sprinting(world) && !world->frames.urgent && !is_step_young(world))
+    frames_begin(world);
   uint64_t done = simulation_advance(world, world->position.generation, count);
   frames_finish(world);
   if (!done) return;
@@ -201,7 +205,8 @@ static int64_t take_turn(struct world *world) {
     frames_count_some(world);
   else if (count)
     advance(world, count);
-  if (world->frames.urgent || !count || !simulation_is_sprinting(world)) publish(world);
+  if (!is_step_young(world) && (world->frames.urgent || !count || !simulation_is_sprinting(world)))
+    publish(world);
   keyframes_tend(world, world->position);
   saving_tend(world);
   if (commands_wait || world->step.request || world->frames.counting) return 0;

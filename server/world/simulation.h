@@ -11,11 +11,11 @@
 #include <sys/queue.h>
 
 #include "common/clock.h"
+#include "common/progress.h"
 #include "common/tasks.h"
 #include "server/store/store.h"
 #include "server/world/board.h"
 #include "server/world/pace.h"
-#include "server/world/progress.h"
 #include "server/world/staleness.h"
 #include "server/world/world.h"
 
@@ -147,8 +147,8 @@ void simulation_attend(struct world *world);
 void simulation_ring(struct world *world);
 /* Steps the engine for one slice, and returns how many generations that made. */
 uint64_t simulation_advance(struct world *world, uint64_t generation, uint64_t count);
-/* Whether a generation, or its count, is part done, and is going to be finished. */
 bool simulation_is_sprinting(const struct world *world);
+/* Whether a generation, or its count, is part done, and is going to be finished. */
 bool simulation_is_mid_generation(const struct world *world);
 /* Logs the text and tells the controllers. Any thread. */
 void simulation_warn(struct world *world, const char *text);

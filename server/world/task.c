@@ -11,10 +11,10 @@ static const struct {
   const char *name, *doing, *unit;
 } kinds[] = {
     [TASK_REWIND] = {"rewind", "Replaying", "generations"},
-    [TASK_RESTORE] = {"restore", "Restoring", "rows"},
+    [TASK_RESTORE] = {"restore", "Restoring", NULL},
     [TASK_SAVE] = {"save", "Saving", "rows"},
     [TASK_EXPORT] = {"export", "Exporting", "rows"},
-    [TASK_WRITE] = {"write", "Writing", "rows"},
+    [TASK_WRITE] = {"write", "Writing", NULL},
 };
 
 void task_begin(struct world *world, enum task_kind kind) {

@@ -170,6 +170,16 @@ for (const stopper of [{ op: "cancel" }, { op: "config", paused: true }]) {
   });
 }
 
+test("whoever asks during a resize is told the population before it or after it", async (t) => {
+  const large = await serve(t, ["--size", "16384x16384", "--density", 0.25, "--paused"]);
+  let resized = false;
+  const resizing = large.command({ op: "config", width: 16500 }).finally(() => (resized = true));
+  const populations = new Set();
+  while (!resized) populations.add((await large.world()).population);
+  await resizing;
+  assert.deepEqual([...populations], [(await large.world()).population]);
+});
+
 test("a stale world is reseeded like the last one, though a glider still circles", async () => {
   await server.command({ op: "config", width: 64, height: 64 });
   await server.command({ op: "reseed", density: 0.25, mirror: "x" });

@@ -61,21 +61,12 @@ test("a failed write leaves no half of a new file, and a lost summary is a failu
   assert.deepEqual([unheard.status, statSync(file).mode & 0o777], [1, 0o640]);
 });
 
-/** The program on a terminal of its own, which ends with the test `t`. */
-function onTerminal(t, line) {
-  const env = { ...process.env, PROGRAM, SHELL: "/bin/sh" };
+test("a terminal is shown that a rule is compiling, and then how far the stepping has got", async (t) => {
+  const line = "run --device software --rule 345/2/4 --size 512x512 --generations 1e15";
+  const env = { ...process.env, PROGRAM, SHELL: "/bin/sh", XDG_CACHE_HOME: temporaryFolder() };
   const terminal = new Child("script", ["-qec", `exec "$PROGRAM" ${line}`, "/dev/null"], { env, stdio: "pipe" });
   t.after(() => terminal.kill());
-  return terminal;
-}
-
-test("a terminal is shown that a pattern is being read, and then how far the stepping has got", async (t) => {
-  const pipe = join(temporaryFolder(), "slow.rle");
-  spawnSync("mkfifo", [pipe]);
-  const terminal = onTerminal(t, `run --pattern ${pipe} --size 64x64 --generations 1e15`);
-  await terminal.waitForOutput(/Reading the pattern: [\d.]+ s/);
-  writeFileSync(pipe, "bo$2bo$3o!");
-  await terminal.waitForOutput(/Stepping: \d+ of 1000000000000000 generations/);
+  await terminal.waitForOutput(/Compiling the rule: [\d.]+ s[^]*Stepping: \d+ of 1000000000000000 generations, 0%/);
 });
 
 test("a server that is stopped while a kernel compiles saves and ends well", async (t) => {
@@ -89,8 +80,10 @@ test("a server that is stopped while a kernel compiles saves and ends well", asy
 
 test("a small pattern that lies too far away is refused with its position as the cause", () => {
   const { stderr } = attempt("run --pattern - --generations 0", { input: "#CXRLE Pos=1000000,-1000000\n3o!" });
-  assert.match(stderr, /memory.*only 3x1, but its file puts it at 1000000,-1000000: take the position out, or paste it\n/);
-  assert.doesNotMatch(attempt("run --pattern - --size 2000000x2000000 --generations 0", { input: "#CXRLE Pos=1,1\n3o!" }).stderr, /puts it/);
+  assert.match(stderr, /memory.*only 3x1, but its file puts it at 1000000,-1000000: move it nearer to 0,0, or paste it\n/);
+  for (const [options, input] of [[" --size 2000000x2000000", "#CXRLE Pos=1,1\n3o!"], ["", "#CXRLE Pos=0,0\no999999$999999bo!"]]) {
+    assert.match(attempt(`run --pattern - --generations 0${options}`, { input }).stderr, /of memory, and .* free\n/);
+  }
 });
 
 test("an option beats the file", () => {
