@@ -27,7 +27,12 @@ bool batch_open(struct batch *batch, const char *device, const struct command *s
   return good;
 }
 
-void batch_close(struct batch *batch) { engine_abandon(batch->board.engine); }
+/* A compile is seen through, or a script of short runs would begin it anew in each. */
+void batch_close(struct batch *batch) {
+  struct ticker *ticker = ticker_start("Compiling a faster kernel for later runs");
+  engine_destroy(batch->board.engine);
+  ticker_stop(ticker);
+}
 
 static bool is_sound(struct batch *batch, struct error *error) {
   return !engine_lost(batch->board.engine) || fail(error, "the GPU was reset during the run");

@@ -10,8 +10,7 @@ struct batch {
   uint64_t generation;
 };
 
-/* Begins the world that `start` describes. Call batch_close() even if it fails; the
- * process must then end by engine_exit(). */
+/* Begins the world that `start` describes. Call batch_close() even if it fails. */
 bool batch_open(struct batch *batch, const char *device, const struct command *start,
                 struct error *error);
 void batch_close(struct batch *batch);

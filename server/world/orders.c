@@ -47,8 +47,8 @@ static bool may_take_long(const struct world *world, const struct change *change
 }
 
 static bool apply(struct world *world, const struct change *change, struct error *error) {
-  if (world->started && may_take_long(world, change))
-    frames_count(world); /* for the queries that come meanwhile */
+  /* For the queries that come meanwhile. */
+  if (world->started && may_take_long(world, change)) frames_count_for_query(world);
   frames_leave(world);
   task_begin(world, TASK_WRITE);
   bool applied = board_apply(&world->board, change, task_reporter(world), error);

@@ -42,7 +42,7 @@ export function peakMemory(pid) {
 }
 
 /** Polls until `check` gives something truthy, and returns that. `what` may be a function. */
-export async function until(check, what = String(check), seconds = 30) {
+export async function until(check, what = String(check), seconds = 30, pause = 10) {
   const deadline = performance.now() + seconds * 1000;
   for (;;) {
     const result = await check();
@@ -50,7 +50,7 @@ export async function until(check, what = String(check), seconds = 30) {
     if (performance.now() > deadline) {
       assert.fail(`timed out waiting for ${typeof what === "function" ? what() : what}`);
     }
-    await sleep(10);
+    await sleep(pause);
   }
 }
 
@@ -81,6 +81,8 @@ export class Child {
     return until(
       () => pattern.exec(this.output) ?? assert.ok(this.running, `it exited:\n${this.output}`),
       () => `${pattern} in:\n${this.output}`,
+      undefined,
+      1, // the benchmarks time starts by this
     );
   }
 
