@@ -55,7 +55,7 @@ async function start() {
     display.picture.onFrame.on(() => requestAnimationFrame(() => setTimeout(resolve)));
     setTimeout(resolve, HEAD_START_MS);
   });
-  document.head.append(byId("later-modules", HTMLTemplateElement).content);
+  document.head.append(byId("later-files", HTMLTemplateElement).content);
   const { addControls } = await import("./controls.js").catch((error) => {
     // If the server went away meanwhile, a wall display has nobody to reload it.
     const { connection } = display;
