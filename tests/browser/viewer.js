@@ -147,7 +147,9 @@ export class Viewer {
     this.page.on("pageerror", (error) => this.errors.push(error.stack));
     this.page.on("console", (message) => {
       const trouble = message.type() === "error" || /WebGL: |GL_INVALID/.test(message.text());
-      if (trouble) this.errors.push(message.text());
+      // A server that has been told to stop refuses what is still on its way.
+      const stopping = this.server.child?.process.killed && /status of 503/.test(message.text());
+      if (trouble && !stopping) this.errors.push(message.text());
     });
   }
 
