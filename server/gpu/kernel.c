@@ -1,5 +1,6 @@
 #include "server/gpu/kernel.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -105,6 +106,8 @@ static void *compile_in_background(void *argument) {
     job->kernel.context = context;
   else if (context)
     eglDestroyContext(job->display.egl, context);
+  /* Compiling a deep kernel takes tens of megabytes, which the allocator would keep for good. */
+  if (job->kernel.shape.depth > 1) malloc_trim(0);
   atomic_store(&job->done, true);
   return NULL;
 }
