@@ -44,7 +44,8 @@ test("a guest sees why controls are off, and gets rights from a link", async (t)
 
   await host.field("Lock drawing").check();
   await guest.shows("#role", /Drawing locked/);
-  await host.page.getByRole("button", { name: /^Remove/ }).click();
+  // For up to a second, the list may still show who the guest was before its reload.
+  await host.click(`Remove: ${(await guest.notices("welcome")).at(-1).name}`);
   await guest.shows("#trouble", /removed you/);
   await expectWorld(server, { viewers: 1 });
 });
