@@ -1,6 +1,7 @@
 // Shows the world, and then loads the controls, which the first picture need not wait for.
 import { byId, setText } from "./base/dom.js";
 import { causeOf } from "./base/format.js";
+import { sleep } from "./base/timing.js";
 import { Connection } from "./net/connection.js";
 import { Identity } from "./net/identity.js";
 import { Picture } from "./net/picture.js";
@@ -51,10 +52,10 @@ async function start() {
   const address = readAddress(location.hash);
   const display = createDisplay(address);
   display.screen.start((name) => byId(name).textContent ?? "");
-  await new Promise((resolve) => {
-    display.picture.onFrame.on(() => requestAnimationFrame(() => setTimeout(resolve)));
-    setTimeout(resolve, HEAD_START_MS);
-  });
+  const painted = new Promise((resolve) => display.picture.onFrame.on(resolve))
+    .then(() => new Promise(requestAnimationFrame))
+    .then(() => sleep(0));
+  await Promise.race([painted, sleep(HEAD_START_MS)]);
   document.head.append(byId("later-files", HTMLTemplateElement).content);
   const { addControls } = await import("./controls.js").catch((error) => {
     // If the server went away meanwhile, a wall display has nobody to reload it.

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { REPEATS, show, timeToPicture, watchPictures } from "./pictures.js";
 
-/** A tab in a new profile. Playwright's own report every request, which on two cores doubles what one costs. */
+/** A tab in a new profile. Playwright's own tabs report every request, which slows a load on two cores. */
 async function openTab(browser) {
   const devtools = await browser.newBrowserCDPSession();
   const { browserContextId } = await devtools.send("Target.createBrowserContext", { disposeOnDetach: true });
